@@ -1,0 +1,95 @@
+//! The one error type. A bad request is an error; not converging is a stop reason.
+
+use std::fmt;
+
+/// What kind of request was refused. The strings of [`Code::as_str`] are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Code {
+    /// Rows that are empty, ragged, not finite, or of the wrong width or names.
+    InvalidData,
+    /// An unknown option, or a value that it cannot take.
+    InvalidOption,
+    /// A topology or weights that make no network.
+    InvalidNetwork,
+    /// A table that cannot be read without guessing.
+    InvalidTable,
+    /// A saved model or retrainer that is damaged, or is something else.
+    InvalidFile,
+    /// A file saved in a later format than this release reads.
+    NewerVersion,
+    /// A request past one of the [`limits`](crate::limits).
+    Limit,
+    /// A result that float64 cannot hold.
+    Numerical,
+}
+
+impl Code {
+    /// The `code` that JavaScript callers see.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Code::InvalidData => "invalid-data",
+            Code::InvalidOption => "invalid-option",
+            Code::InvalidNetwork => "invalid-network",
+            Code::InvalidTable => "invalid-table",
+            Code::InvalidFile => "invalid-file",
+            Code::NewerVersion => "newer-version",
+            Code::Limit => "limit",
+            Code::Numerical => "numerical",
+        }
+    }
+}
+
+/// A refused request, with a message that names the cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// The kind of fault.
+    pub code: Code,
+    /// The cause, in words.
+    pub message: String,
+}
+
+/// The result of a request that may be refused.
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    // Out of line, so that the many checks cost the hot paths and the wasm little.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn new(code: Code, message: fmt::Arguments) -> Self {
+        Self { code, message: fmt::format(message) }
+    }
+
+    /// Says where the fault lies, such as in which unit.
+    #[cold]
+    pub(crate) fn within(self, place: &str) -> Self {
+        Self::new(self.code, format_args!("{place}: {}", self.message))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// An [`Error`] from a [`Code`] variant and a format string.
+macro_rules! fault {
+    ($code:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::Code::$code, format_args!($($message)+))
+    };
+}
+
+/// Returns a [`fault`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $code:ident, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::fault!($code, $($message)+));
+        }
+    };
+}
+
+pub(crate) use {ensure, fault};

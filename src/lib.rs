@@ -1,0 +1,14 @@
+//! Train a small neural network on one reference unit, then calibrate every other unit in one linear step.
+
+mod error;
+pub mod limits;
+
+mod dataset;
+mod linalg;
+
+#[cfg(target_arch = "wasm32")]
+mod wasm;
+
+pub use dataset::Dataset;
+pub use error::{Code, Error, Result};
+pub use linalg::{Eigen, Matrix};

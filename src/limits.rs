@@ -1,0 +1,14 @@
+//! The largest requests that are served. Each is checked before anything is allocated for it.
+
+/// Weights in a network.
+pub const WEIGHTS: usize = 2_000_000;
+/// Inputs and units in a network.
+pub const NODES: usize = 100_000;
+/// Weights in a network whose Hessian, or another square matrix over the weights, is formed.
+pub const DENSE_WEIGHTS: usize = 6_000;
+/// Rows in a dataset or a table.
+pub const ROWS: usize = 5_000_000;
+/// Numbers in one matrix, given or returned.
+pub const CELLS: usize = 50_000_000;
+/// Bytes in a table's text.
+pub const TABLE_BYTES: usize = 256 << 20;

@@ -1,0 +1,194 @@
+//! A plain row-major matrix.
+
+use super::product::{View, multiply, multiply_transposed};
+use crate::error::{Result, ensure};
+use crate::limits;
+use serde::{Deserialize, Serialize};
+use std::ops::{Index, IndexMut};
+
+/// A row-major matrix of `f64`.
+///
+/// ```
+/// let matrix = mlp_retrain::Matrix::from_rows(&[[1.0, 2.0], [3.0, 4.0]])?;
+/// assert_eq!(matrix[(1, 0)], 3.0);
+/// # Ok::<(), mlp_retrain::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "(usize, usize, Vec<f64>)", into = "(usize, usize, Vec<f64>)")]
+pub struct Matrix {
+    rows: usize,
+    columns: usize,
+    values: Vec<f64>,
+}
+
+impl Matrix {
+    /// Takes `values` row by row.
+    pub fn new(rows: usize, columns: usize, values: Vec<f64>) -> Result<Self> {
+        Self::check_size(rows, columns)?;
+        let count = values.len();
+        ensure!(count == rows * columns, InvalidData, "a {rows} × {columns} matrix cannot hold {count} values");
+        Ok(Self { rows, columns, values })
+    }
+
+    /// Copies rows of equal length.
+    pub fn from_rows<R: AsRef<[f64]>>(rows: &[R]) -> Result<Self> {
+        let columns = rows.first().map_or(0, |row| row.as_ref().len());
+        for (index, row) in rows.iter().enumerate() {
+            let length = row.as_ref().len();
+            ensure!(length == columns, InvalidData, "row {index} has {length} values, but row 0 has {columns}");
+        }
+        Self::new(rows.len(), columns, rows.iter().flat_map(AsRef::as_ref).copied().collect())
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// All values, row by row.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// All values, row by row.
+    pub fn into_values(self) -> Vec<f64> {
+        self.values
+    }
+
+    /// One row. Panics if there is no such row.
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    /// One column, top to bottom.
+    pub fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        (0..self.rows).map(move |row| self[(row, column)])
+    }
+
+    pub(crate) fn check_size(rows: usize, columns: usize) -> Result<()> {
+        let (most_rows, most) = (limits::ROWS, limits::CELLS);
+        ensure!(rows <= most_rows, Limit, "{rows} rows are over the limit of {most_rows}");
+        let cells = rows.saturating_mul(columns);
+        ensure!(cells <= most, Limit, "a {rows} × {columns} matrix is over the limit of {most} values");
+        Ok(())
+    }
+
+    pub(crate) fn zeros(rows: usize, columns: usize) -> Self {
+        Self { rows, columns, values: vec![0.0; rows * columns] }
+    }
+
+    pub(crate) fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut matrix = Self::zeros(rows, columns);
+        for row in 0..rows {
+            for (column, cell) in matrix.row_mut(row).iter_mut().enumerate() {
+                *cell = value(row, column);
+            }
+        }
+        matrix
+    }
+
+    pub(crate) fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f64] {
+        &mut self.values[row * self.columns..][..self.columns]
+    }
+
+    pub(crate) fn push_row(&mut self, row: &[f64]) {
+        assert_eq!(row.len(), self.columns);
+        self.values.extend_from_slice(row);
+        self.rows += 1;
+    }
+
+    pub(crate) fn select_rows(&self, rows: &[usize]) -> Self {
+        Self::from_fn(rows.len(), self.columns, |row, column| self[(rows[row], column)])
+    }
+
+    pub(crate) fn transposed(&self) -> Self {
+        Self::from_fn(self.columns, self.rows, |row, column| self[(column, row)])
+    }
+
+    /// The row and column of the first value that is NaN or infinite.
+    pub(crate) fn first_not_finite(&self) -> Option<(usize, usize)> {
+        if super::all_finite(&self.values) {
+            return None;
+        }
+        self.values.iter().position(|value| !value.is_finite()).map(|at| (at / self.columns, at % self.columns))
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View::new(&self.values, self.rows, self.columns, self.columns)
+    }
+
+    /// A B.
+    pub(crate) fn times(&self, other: &Self) -> Self {
+        let mut product = Self::zeros(self.rows, other.columns);
+        multiply::<false>(&mut product.values, other.columns, self.view(), other.view());
+        product
+    }
+
+    /// A Bᵀ.
+    pub(crate) fn times_transposed(&self, other: &Self) -> Self {
+        let mut product = Self::zeros(self.rows, other.rows);
+        multiply_transposed(&mut product.values, other.rows, self.view(), other.view());
+        product
+    }
+
+    /// A v.
+    pub(crate) fn times_vector(&self, vector: &[f64]) -> Vec<f64> {
+        let mut product = vec![0.0; self.rows];
+        multiply_transposed(&mut product, 1, self.view(), View::row(vector));
+        product
+    }
+
+    /// Aᵀ v: the rows, summed with `factors` as their weights.
+    pub(crate) fn combine_rows(&self, factors: &[f64]) -> Vec<f64> {
+        let mut sum = vec![0.0; self.columns];
+        multiply::<false>(&mut sum, self.columns, View::row(factors), self.view());
+        sum
+    }
+
+    pub(crate) fn add_to_diagonal(&mut self, amount: f64) {
+        self.values.iter_mut().step_by(self.columns + 1).for_each(|value| *value += amount);
+    }
+
+    pub(crate) fn diagonal(&self) -> impl Iterator<Item = f64> + Clone {
+        self.values.iter().step_by(self.columns + 1).copied()
+    }
+}
+
+impl Index<(usize, usize)> for Matrix {
+    type Output = f64;
+
+    fn index(&self, (row, column): (usize, usize)) -> &f64 {
+        debug_assert!(column < self.columns);
+        &self.values[row * self.columns + column]
+    }
+}
+
+impl IndexMut<(usize, usize)> for Matrix {
+    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut f64 {
+        debug_assert!(column < self.columns);
+        &mut self.values[row * self.columns + column]
+    }
+}
+
+impl TryFrom<(usize, usize, Vec<f64>)> for Matrix {
+    type Error = crate::Error;
+
+    fn try_from((rows, columns, values): (usize, usize, Vec<f64>)) -> Result<Self> {
+        Self::new(rows, columns, values)
+    }
+}
+
+impl From<Matrix> for (usize, usize, Vec<f64>) {
+    fn from(matrix: Matrix) -> Self {
+        (matrix.rows, matrix.columns, matrix.values)
+    }
+}

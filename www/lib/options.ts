@@ -1,0 +1,16 @@
+import { fault } from "./errors.js";
+
+/** Options as JSON for the wasm side, which holds the defaults and refuses unknown names. */
+export function toJson(options: unknown): string {
+  if (options === undefined) return "{}";
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw fault("invalid-option", "options must be an object");
+  }
+  return JSON.stringify(options, (name, value: unknown) => {
+    if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array);
+    // JSON would turn these into null or drop them, which reads as "use the default".
+    const isLost = typeof value === "number" ? !Number.isFinite(value) : /function|bigint|symbol/.test(typeof value);
+    if (isLost) throw fault("invalid-option", `option "${name}" cannot be ${String(value)}`);
+    return value;
+  });
+}
