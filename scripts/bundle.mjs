@@ -1,0 +1,48 @@
+// Turns www/lib into the published files: ES modules, CommonJS for older Node, and the types of both.
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { runPackage } from "./shell.mjs";
+
+// Files of www/lib. Each needs a line under "exports" or "bin" in package.json.
+const MODULE_ENTRIES = ["index", "index.node", "slim"];
+const COMMONJS_ENTRIES = ["index.node", "slim"];
+
+/** wasm-bindgen's types, less the loader and `Symbol.dispose`, which need libs that a user may not have. */
+function publicBindings(module) {
+  const types = readFileSync(`www/lib/generated/${module}/mlp_retrain.d.ts`, "utf8");
+  const kept = types.slice(0, types.indexOf("export type InitInput"));
+  return `${kept.replace(/^.*\[Symbol\.dispose\].*\n/gm, "")}export {};\n`;
+}
+
+function writeTypes(folder) {
+  runPackage("typescript", "tsc", "--project", "tsconfig.build.json", "--outDir", `${folder}/esm`);
+  for (const module of ["core", "plot"]) {
+    mkdirSync(`${folder}/esm/generated/${module}`, { recursive: true });
+    writeFileSync(`${folder}/esm/generated/${module}/mlp_retrain.d.ts`, publicBindings(module));
+  }
+  cpSync(`${folder}/esm`, `${folder}/cjs`, { recursive: true });
+  writeFileSync(`${folder}/cjs/package.json`, '{ "type": "commonjs" }\n');
+}
+
+export async function bundle(folder) {
+  // Imported late, because a fresh checkout has no node_modules until the build has begun.
+  const { build } = await import("esbuild");
+  const common = (entries) => ({
+    entryPoints: entries.map((name) => `www/lib/${name}.ts`),
+    outdir: folder,
+    bundle: true,
+    target: "es2022",
+    external: ["node:*"],
+  });
+  // The entries share their chunks, so that a Model is one class whichever entry it came from.
+  await build({ ...common(MODULE_ENTRIES), format: "esm", splitting: true, chunkNames: "shared-[hash]" });
+  await build({
+    ...common(COMMONJS_ENTRIES),
+    format: "cjs",
+    platform: "node",
+    outExtension: { ".js": ".cjs" },
+    define: { "import.meta.url": "moduleUrl" },
+    banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  });
+  cpSync("www/lib/generated/core/mlp_retrain_bg.wasm", `${folder}/mlp_retrain.wasm`);
+  writeTypes(`${folder}/types`);
+}

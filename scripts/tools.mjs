@@ -1,0 +1,97 @@
+// Finds the build tools, and installs the missing ones into a per-user cache.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { addToPath, fail, npm, output, readText, root, run, say, succeeds } from "./shell.mjs";
+
+export const WASM_TARGET = "wasm32-unknown-unknown";
+const CONDA_RUST = "1.96";
+const WASM_PACK = "0.14.0";
+// Older releases of wasm-opt break the table in which wasm-bindgen keeps JavaScript values.
+const BINARYEN = 121;
+// The command must match the crate exactly.
+const WASM_BINDGEN = readText("Cargo.lock").match(/name = "wasm-bindgen"\s+version = "(.+)"/)[1];
+
+const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "mlp-retrain");
+const folders = {
+  rust: join(cache, "rust"),
+  firefox: join(cache, "firefox"),
+  wasmBindgen: join(cache, `wasm-bindgen-${WASM_BINDGEN}`),
+  wasmPack: join(cache, `wasm-pack-${WASM_PACK}`),
+  binaryen: join(cache, `binaryen-${BINARYEN}`),
+};
+
+/** The folders to put on PATH, whether or not they exist yet. */
+export const toolPath = Object.values(folders).map((folder) => join(folder, "bin"));
+addToPath(...toolPath);
+
+export const isInstalled = (program) => output(program, "--version") !== "";
+
+function fromCondaForge(folder, packages, otherwise) {
+  if (!isInstalled("micromamba")) fail(otherwise);
+  say(`installing ${packages.join(", ")} from conda-forge into ${folder}`);
+  run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", ...packages);
+}
+
+function fromCratesIo(folder, crate, version) {
+  say(`installing ${crate} ${version} into ${folder}; this takes some minutes, once`);
+  run("cargo", "install", "--locked", "--root", folder, `${crate}@${version}`);
+}
+
+export function needNodeModules() {
+  const { packages } = JSON.parse(readText("package-lock.json"));
+  const isCurrent = (name) => {
+    const manifest = `node_modules/${name}/package.json`;
+    const locked = packages[`node_modules/${name}`].version;
+    return existsSync(join(root, manifest)) && JSON.parse(readText(manifest)).version === locked;
+  };
+  if (Object.keys(packages[""].devDependencies).every(isCurrent)) return;
+  say("installing the npm packages");
+  // Without --ignore-scripts, npm would run `prepare`, which is the build that called us.
+  npm("ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund");
+}
+
+export function needRust() {
+  if (existsSync(output("rustc", "--print", "target-libdir", "--target", WASM_TARGET))) return;
+  if (isInstalled("rustup")) {
+    say(`adding Rust's ${WASM_TARGET} target`);
+    if (succeeds("rustup", "target", "add", WASM_TARGET)) return;
+  }
+  fromCondaForge(
+    folders.rust,
+    [`rust=${CONDA_RUST}`, `rust-std-${WASM_TARGET}=${CONDA_RUST}`, "wasm-pack", "binaryen"],
+    `Rust with the ${WASM_TARGET} target is needed. Install rustup (https://rustup.rs) or micromamba, and try again.`,
+  );
+}
+
+export function needWasmBindgen() {
+  if (output("wasm-bindgen", "--version").split(" ")[1] === WASM_BINDGEN) return;
+  fromCratesIo(folders.wasmBindgen, "wasm-bindgen-cli", WASM_BINDGEN);
+}
+
+/** Returns the command line that starts wasm-opt. */
+export function needWasmOpt() {
+  if (Number(output("wasm-opt", "--version").match(/\d+/)) >= BINARYEN) return ["wasm-opt"];
+  // Binaryen's npm build needs no C++ compiler, unlike its crate.
+  const script = join(folders.binaryen, "node_modules/binaryen/bin/wasm-opt");
+  if (!existsSync(script)) {
+    say(`installing binaryen ${BINARYEN} into ${folders.binaryen}`);
+    npm("install", "--prefix", folders.binaryen, "--no-audit", "--no-fund", `binaryen@${BINARYEN}`);
+  }
+  return [process.execPath, script];
+}
+
+export function needWasmPack() {
+  if (!isInstalled("wasm-pack")) fromCratesIo(folders.wasmPack, "wasm-pack", WASM_PACK);
+}
+
+export function needRustLinters() {
+  if (isInstalled("cargo-clippy") && isInstalled("rustfmt")) return;
+  say("adding Clippy and rustfmt");
+  run("rustup", "component", "add", "clippy", "rustfmt");
+}
+
+export function needFirefox() {
+  if (isInstalled("firefox") && isInstalled("geckodriver")) return;
+  fromCondaForge(folders.firefox, ["firefox", "geckodriver"], "Install Firefox and geckodriver, and try again.");
+}
