@@ -14,7 +14,7 @@ export async function init(source: string | object): Promise<void> {
   if (isStarted()) return;
   try {
     const loaded = typeof source === "string" || source instanceof URL ? await download(source) : source;
-    start(loaded instanceof WebAssembly.Module ? loaded : await WebAssembly.compile(loaded));
+    start(loaded instanceof WebAssembly.Module ? loaded : await WebAssembly.compile(loaded as BufferSource));
   } catch (error) {
     throw fault("not-initialised", `init needs the URL, bytes or compiled module of mlp_retrain.wasm: ${error}`);
   }
