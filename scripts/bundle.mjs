@@ -3,8 +3,8 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { runPackage } from "./shell.mjs";
 
 // Files of www/lib. Each needs a line under "exports" or "bin" in package.json.
-const MODULE_ENTRIES = ["index", "index.node", "slim"];
-const COMMONJS_ENTRIES = ["index.node", "slim"];
+const MODULE_ENTRIES = ["index", "index.node", "slim", "plot"];
+const COMMONJS_ENTRIES = ["index.node", "slim", "plot"];
 
 /** wasm-bindgen's types, less the loader and `Symbol.dispose`, which need libs that a user may not have. */
 function publicBindings(module) {

@@ -9,6 +9,9 @@ mod linalg;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
+#[cfg(all(target_arch = "wasm32", feature = "plot"))]
+pub mod plot;
+
 pub use dataset::Dataset;
 pub use error::{Code, Error, Result};
 pub use linalg::{Eigen, Matrix};
