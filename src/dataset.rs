@@ -1,6 +1,7 @@
 //! Inputs and targets, valid by construction.
 
 use crate::error::{Result, ensure, fault};
+use crate::limits;
 use crate::linalg::Matrix;
 
 /// Rows of inputs with their targets: at least one reading, and every number in use finite.
@@ -187,12 +188,10 @@ impl Dataset {
 }
 
 pub(crate) fn check_finite(name: &str, matrix: &Matrix) -> Result<()> {
-    match matrix.first_not_finite() {
-        Some(at @ (row, column)) => {
-            Err(fault!(InvalidData, "{name}[{row}][{column}] is {}; it must be a finite number", matrix[at]))
-        }
-        None => Ok(()),
-    }
+    let Some((row, column)) = matrix.first_beyond(limits::MAGNITUDE) else { return Ok(()) };
+    let value = matrix[(row, column)];
+    ensure!(value.is_finite(), InvalidData, "{name}[{row}][{column}] is {value}; it must be a finite number");
+    Err(fault!(Limit, "{name}[{row}][{column}] is {value:e}, over the limit of {:e}", limits::MAGNITUDE))
 }
 
 pub(crate) fn check_name_count(kind: &str, names: Option<&[String]>, columns: usize) -> Result<()> {

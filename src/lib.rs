@@ -5,6 +5,11 @@ pub mod limits;
 
 mod dataset;
 mod linalg;
+mod model;
+mod network;
+mod optimize;
+mod random;
+mod train;
 
 #[cfg(target_arch = "wasm32")]
 mod wasm;
@@ -15,3 +20,7 @@ pub mod plot;
 pub use dataset::Dataset;
 pub use error::{Code, Error, Result};
 pub use linalg::{Eigen, Matrix};
+pub use model::{Model, ModelOptions, Scaling};
+pub use network::{Activation, DenseLayer, Graph, Layer, Layout, Loss, Network, NetworkOptions, Unit};
+pub use optimize::Method;
+pub use train::{StopReason, TrainOptions, TrainProgress, TrainReport, Trained, Trainer, train};

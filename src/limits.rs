@@ -12,3 +12,5 @@ pub const ROWS: usize = 5_000_000;
 pub const CELLS: usize = 50_000_000;
 /// Bytes in a table's text.
 pub const TABLE_BYTES: usize = 256 << 20;
+/// The size of a number in a dataset, so that sums of squares stay finite.
+pub const MAGNITUDE: f64 = 1e100;

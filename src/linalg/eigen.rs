@@ -18,7 +18,7 @@ impl Eigen {
     pub fn new(matrix: &Matrix) -> Result<Self> {
         let (size, columns) = (matrix.rows(), matrix.columns());
         ensure!(size == columns, InvalidData, "a {size} × {columns} matrix is not square");
-        ensure!(matrix.first_not_finite().is_none(), Numerical, "the matrix has values that are not finite");
+        ensure!(super::all_finite(matrix.values()), Numerical, "the matrix has values that are not finite");
         if size == 0 {
             return Ok(Self { values: Vec::new(), vectors: Matrix::default() });
         }

@@ -3,7 +3,6 @@
 use super::product::{View, multiply, multiply_transposed};
 use crate::error::{Result, ensure};
 use crate::limits;
-use serde::{Deserialize, Serialize};
 use std::ops::{Index, IndexMut};
 
 /// A row-major matrix of `f64`.
@@ -13,8 +12,7 @@ use std::ops::{Index, IndexMut};
 /// assert_eq!(matrix[(1, 0)], 3.0);
 /// # Ok::<(), mlp_retrain::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "(usize, usize, Vec<f64>)", into = "(usize, usize, Vec<f64>)")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Matrix {
     rows: usize,
     columns: usize,
@@ -114,12 +112,9 @@ impl Matrix {
         Self::from_fn(self.columns, self.rows, |row, column| self[(column, row)])
     }
 
-    /// The row and column of the first value that is NaN or infinite.
-    pub(crate) fn first_not_finite(&self) -> Option<(usize, usize)> {
-        if super::all_finite(&self.values) {
-            return None;
-        }
-        self.values.iter().position(|value| !value.is_finite()).map(|at| (at / self.columns, at % self.columns))
+    /// The row and column of the first value that is NaN, or larger in size than `limit`.
+    pub(crate) fn first_beyond(&self, limit: f64) -> Option<(usize, usize)> {
+        super::first_beyond(&self.values, limit).map(|at| (at / self.columns, at % self.columns))
     }
 
     pub(crate) fn view(&self) -> View<'_> {
@@ -140,6 +135,29 @@ impl Matrix {
         product
     }
 
+    /// A Aᵀ, by its upper half.
+    pub(crate) fn gram(&self) -> Self {
+        const BAND: usize = 4;
+        let Self { rows, columns, values } = self;
+        let mut gram = Self::zeros(*rows, *rows);
+        for first in (0..*rows).step_by(BAND) {
+            let rest = |count| View::new(&values[first * columns..], count, *columns, *columns);
+            multiply_transposed(
+                &mut gram.values[first * (rows + 1)..],
+                *rows,
+                rest(BAND.min(rows - first)),
+                rest(rows - first),
+            );
+        }
+        gram.mirror_upper_triangle();
+        gram
+    }
+
+    /// Multiplies each row by its factor.
+    pub(crate) fn scale_rows(&mut self, factors: impl IntoIterator<Item = f64>) {
+        (0..self.rows).zip(factors).for_each(|(row, factor)| super::scale(self.row_mut(row), factor));
+    }
+
     /// A v.
     pub(crate) fn times_vector(&self, vector: &[f64]) -> Vec<f64> {
         let mut product = vec![0.0; self.rows];
@@ -152,6 +170,20 @@ impl Matrix {
         let mut sum = vec![0.0; self.columns];
         multiply::<false>(&mut sum, self.columns, View::row(factors), self.view());
         sum
+    }
+
+    /// Copies the upper triangle onto the lower, in bands so that the strided reads stay in the cache.
+    pub(crate) fn mirror_upper_triangle(&mut self) {
+        const BAND: usize = 16;
+        let size = self.columns;
+        for first in (0..size).step_by(BAND) {
+            for row in first + 1..size {
+                let (above, own) = self.values.split_at_mut(row * size);
+                for column in first..row.min(first + BAND) {
+                    own[column] = above[column * size + row];
+                }
+            }
+        }
     }
 
     pub(crate) fn add_to_diagonal(&mut self, amount: f64) {
@@ -176,19 +208,5 @@ impl IndexMut<(usize, usize)> for Matrix {
     fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut f64 {
         debug_assert!(column < self.columns);
         &mut self.values[row * self.columns + column]
-    }
-}
-
-impl TryFrom<(usize, usize, Vec<f64>)> for Matrix {
-    type Error = crate::Error;
-
-    fn try_from((rows, columns, values): (usize, usize, Vec<f64>)) -> Result<Self> {
-        Self::new(rows, columns, values)
-    }
-}
-
-impl From<Matrix> for (usize, usize, Vec<f64>) {
-    fn from(matrix: Matrix) -> Self {
-        (matrix.rows, matrix.columns, matrix.values)
     }
 }

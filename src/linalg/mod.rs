@@ -43,9 +43,18 @@ pub(crate) fn scale(vector: &mut [f64], factor: f64) {
     vector.iter_mut().for_each(|value| *value *= factor);
 }
 
+/// The index of the first value that is NaN, or larger in size than `limit`.
+pub(crate) fn first_beyond(values: &[f64], limit: f64) -> Option<usize> {
+    let is_within = |value: &f64| value.abs() <= limit;
+    // The usual answer comes from a loop with no early exit, which vectorises.
+    if values.iter().fold(true, |all, value| all & is_within(value)) {
+        return None;
+    }
+    values.iter().position(|value| !is_within(value))
+}
+
 pub(crate) fn all_finite(values: &[f64]) -> bool {
-    // No early exit, so that it vectorises.
-    values.iter().fold(true, |all, value| all & value.is_finite())
+    first_beyond(values, f64::MAX).is_none()
 }
 
 /// The indices of `values` from the least to the greatest; equal values keep their order.

@@ -1,0 +1,98 @@
+//! A model as versioned JSON. `docs/formats.md` describes it.
+
+use super::{Frame, Model, Scaling};
+use crate::error::{Error, Result, ensure, fault};
+use crate::network::{Layer, Loss, Network, Topology};
+use serde::{Deserialize, Serialize};
+
+const FORMAT: &str = "mlp-retrain-model";
+const VERSION: u32 = 1;
+
+/// A model as plain data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct SavedModel {
+    format: String,
+    version: u32,
+    input_names: Option<Vec<String>>,
+    target_names: Option<Vec<String>>,
+    input_scaling: Vec<Scaling>,
+    target_scaling: Vec<Scaling>,
+    /// The least and greatest value of each input in training; empty if unknown.
+    pub input_range: Vec<[f64; 2]>,
+    weight_decay: f64,
+    loss: Loss,
+    layers: Vec<Layer>,
+    outputs: Vec<usize>,
+    pub weights: Vec<f64>,
+}
+
+/// Read first, so that a later version is named as such whatever else it changed.
+#[derive(Deserialize)]
+struct Label {
+    format: Option<String>,
+    version: Option<u64>,
+}
+
+impl SavedModel {
+    pub fn new(model: &Model) -> Self {
+        let Frame { input_names, target_names, input_scaling, target_scaling, weight_decay } = (*model.frame).clone();
+        Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            input_names,
+            target_names,
+            input_scaling,
+            target_scaling,
+            input_range: model.input_range.clone(),
+            weight_decay,
+            loss: model.network.loss(),
+            layers: model.network.layers().to_vec(),
+            outputs: model.network.outputs().to_vec(),
+            weights: model.network.weights.clone(),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("plain data always serialises")
+    }
+
+    pub fn parse(json: &str) -> Result<Self> {
+        let json = json.trim_start_matches('\u{feff}');
+        let label: Label = serde_json::from_str(json).map_err(|error| damaged(&error))?;
+        let is_model = label.format.as_deref() == Some(FORMAT);
+        ensure!(is_model, InvalidFile, "this is not a saved model: its \"format\" is not \"{FORMAT}\"");
+        let version = label.version.unwrap_or(0);
+        ensure!(
+            version <= u64::from(VERSION),
+            NewerVersion,
+            "the model has format version {version}, and this release reads up to {VERSION}: upgrade mlp-retrain"
+        );
+        ensure!(version > 0, InvalidFile, "the saved model is damaged: it has no version");
+        serde_json::from_str(json).map_err(|error| damaged(&error))
+    }
+
+    pub fn into_model(self) -> Result<Model> {
+        let Self { input_names, target_names, input_scaling, target_scaling, weight_decay, .. } = self;
+        let topology = Topology::new(input_scaling.len(), self.layers, self.outputs, Some(self.loss))?;
+        let frame = Frame { input_names, target_names, input_scaling, target_scaling, weight_decay };
+        Model::new(Network::new(topology.into(), self.weights)?, frame, self.input_range)
+    }
+}
+
+fn damaged(cause: &dyn std::fmt::Display) -> Error {
+    fault!(InvalidFile, "the saved model is damaged: {cause}")
+}
+
+impl Model {
+    /// Versioned JSON that gives back the same bits.
+    pub fn to_json(&self) -> String {
+        SavedModel::new(self).to_json()
+    }
+
+    /// Reads [`Model::to_json`], or `JSON.stringify(model)` from JavaScript.
+    pub fn from_json(json: &str) -> Result<Self> {
+        SavedModel::parse(json)?.into_model().map_err(|error| damaged(&error))
+    }
+}

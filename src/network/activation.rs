@@ -1,0 +1,151 @@
+//! Each activation f beside its derivatives, all in terms of the unit's value z = f(a).
+
+use serde::{Deserialize, Serialize};
+use std::hint::black_box;
+use wide::{f64x2, u64x2};
+
+/// A unit's function of its summed input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum Activation {
+    /// 1 / (1 + e⁻ᵃ).
+    Sigmoid,
+    /// The hyperbolic tangent.
+    Tanh,
+    /// ln(1 + eᵃ).
+    Softplus,
+    /// max(a, 0).
+    Relu,
+    /// The summed input itself.
+    Linear,
+    /// eᵃ over its sum across the outputs. For all the outputs together, with cross-entropy.
+    Softmax,
+}
+
+use Activation::*;
+
+// The engine treats a softmax unit as linear, and the loss applies the function.
+impl Activation {
+    /// Turns summed inputs into values.
+    pub(crate) fn apply(self, values: &mut [f64]) {
+        match self {
+            Sigmoid => through_exponential::<false>(values),
+            Tanh => through_exponential::<true>(values),
+            Softplus => values.iter_mut().for_each(|a| *a = softplus(*a)),
+            Relu => values.iter_mut().for_each(|a| *a = if *a < 0.0 { 0.0 } else { *a }),
+            Linear | Softmax => {}
+        }
+    }
+
+    /// f′.
+    pub(super) fn slopes(self, values: &[f64], slopes: &mut [f64]) {
+        let pairs = slopes.iter_mut().zip(values);
+        match self {
+            Sigmoid => pairs.for_each(|(slope, z)| *slope = z * (1.0 - z)),
+            Tanh => pairs.for_each(|(slope, z)| *slope = 1.0 - z * z),
+            Softplus => pairs.for_each(|(slope, z)| *slope = -(-z).exp_m1()),
+            Relu => pairs.for_each(|(slope, z)| *slope = f64::from(*z > 0.0)),
+            Linear | Softmax => slopes.fill(1.0),
+        }
+    }
+
+    /// f″ / f′ = constant + by_value × z + by_slope × f′, as those three numbers.
+    pub(super) fn bend_terms(self) -> [f64; 3] {
+        match self {
+            Sigmoid => [1.0, -2.0, 0.0],
+            Tanh => [0.0, -2.0, 0.0],
+            Softplus => [1.0, 0.0, -1.0],
+            Relu | Linear | Softmax => [0.0; 3],
+        }
+    }
+}
+
+pub(super) fn softplus(a: f64) -> f64 {
+    (if a < 0.0 { 0.0 } else { a }) + (-a.abs()).exp().ln_1p()
+}
+
+/// Adding 1.5 × 2⁵² rounds to a whole number, which with the bias of 1023 lands in the low bits as an exponent.
+const ROUNDER: f64 = 6_755_399_441_055_744.0 + 1023.0;
+
+static CONSTANTS: [f64x2; 12] = {
+    const fn both(value: f64) -> f64x2 {
+        f64x2::new([value, value])
+    }
+    [
+        both(-700.0),
+        both(700.0),
+        both(-std::f64::consts::LOG2_E),
+        both(ROUNDER),
+        both(-0.693_147_180_369_123_8), // −ln 2 in two parts, the first with room to multiply exactly
+        both(-1.908_214_929_270_587_7e-10),
+        both(1.0),
+        both(1.0 / 9.0),
+        both(1.0 / 1008.0),
+        both(1.0 / 2.0),
+        both(1.0 / 72.0),
+        both(1.0 / 30240.0),
+    ]
+};
+
+/// The sigmoid or tanh with no branch and one division, five times the speed of the library's `exp` in wasm.
+/// With e⁻ˣ = 2ⁿ eʳ and |r| ≤ ½ ln 2, eʳ is the (5, 5) Padé ratio (even + odd) / (even − odd), good to 1e-15.
+fn through_exponential<const TANH: bool>(values: &mut [f64]) {
+    // V8 rebuilds a vector literal at each use, which doubles the cost; so the constants must come from memory.
+    let [low, high, to_power, rounder, ln2_high, ln2_low, one, e1, e2, o0, o1, o2] = *black_box(&CONSTANTS);
+    let function = |a: f64x2| {
+        let x = if TANH { a + a } else { a }.fast_max(low).fast_min(high);
+        let rounded = x * to_power + rounder;
+        let n = rounded - rounder;
+        let r = (n * ln2_high - x) + n * ln2_low;
+        let bits: u64x2 = wide::bytemuck::cast(rounded);
+        let power: f64x2 = wide::bytemuck::cast(bits << 52);
+        let square = r * r;
+        let even = one + square * (e1 + square * e2);
+        let odd = r * (o0 + square * (o1 + square * o2));
+        if TANH {
+            let (less, more) = (one - power, one + power);
+            (less * even - more * odd) / (more * even - less * odd)
+        } else {
+            let below = even - odd;
+            below / (below + power * (even + odd))
+        }
+    };
+    let (pairs, rest) = values.as_chunks_mut::<2>();
+    for pair in pairs {
+        *pair = function(f64x2::new(*pair)).to_array();
+    }
+    for last in rest {
+        *last = function(f64x2::splat(*last)).to_array()[0];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sigmoid_and_tanh_agree_with_the_library() {
+        let sweep = (-40_000..=40_000).map(|i| f64::from(i) * 1.0007e-3);
+        let points: Vec<f64> = sweep.chain([1e-300, -1e-20, 1e-9, 300.0, -300.0, 699.0, -699.0, 0.0]).collect();
+        let sigmoid: fn(f64) -> f64 = |a| 1.0 / (1.0 + (-a).exp());
+        for (activation, exact) in [(Sigmoid, sigmoid), (Tanh, f64::tanh)] {
+            let mut values = points.clone();
+            activation.apply(&mut values);
+            for (&a, value) in points.iter().zip(values) {
+                assert!((value - exact(a)).abs() <= 4e-15 * exact(a).abs(), "{activation:?}({a}) = {value}");
+            }
+        }
+    }
+
+    #[test]
+    fn extremes_saturate() {
+        for (activation, floor) in [(Sigmoid, 0.0), (Tanh, -1.0)] {
+            let mut values = [f64::NEG_INFINITY, -1e300, 1e300, f64::INFINITY];
+            activation.apply(&mut values);
+            for (value, expected) in values.iter().zip([floor, floor, 1.0, 1.0]) {
+                assert!((value - expected).abs() < 1e-300, "{activation:?} gave {value}");
+            }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The exact Hessian (Bishop's eqs. 29 and 30) as matrix products over the patterns.
+//!
+//! For a weight from j into unit i, and one from l into a unit k in the same or a later layer,
+//!
+//! ```text
+//! ∂²E / ∂wᵢⱼ ∂wₖₗ = Σₚ bᵢₖ (zⱼ zₗ) + gᵢₗ (zⱼ σₖ),    bᵢₖ = ∂σₖ/∂aᵢ,  gᵢₗ = ∂zₗ/∂aᵢ.
+//! ```
+//!
+//! The bracketed products serve every unit i of a layer. Within a layer g is zero and both (i, k) and (j, l) are
+//! symmetric, which leaves a quarter of the work. Without the terms in σ the same code gives JᵀJ.
+
+use super::pass::{Batch, Pass, Rows, blocks, multiply_each};
+use super::tangent::Order;
+use super::topology::{Block, Topology};
+use crate::linalg::{Matrix, dot, multiply_transposed};
+use std::ops::Range;
+
+/// The most values held as bracketed products at a time.
+const PRODUCT_VALUES: usize = 1 << 22;
+
+impl Topology {
+    pub fn hessian(&self, weights: &[f64], batch: Batch, order: Order) -> Matrix {
+        let mut hessian = Matrix::zeros(self.weight_count, self.weight_count);
+        let (mut packed_size, mut most_products) = (0, 1);
+        for (index, lower) in self.blocks.iter().enumerate() {
+            let uppers = &self.blocks[index..];
+            most_products =
+                most_products.max(uppers.iter().map(|up| pair_count(lower, up) + lower.width() * up.rows.len()).sum());
+            for i in lower.rows.clone() {
+                packed_size += uppers.iter().map(|up| partners(up, i).len() * pair_count(lower, up)).sum::<usize>();
+            }
+        }
+        // The first term, for each i, each later layer, each k and each pair (j, l).
+        let mut packed = vec![0.0; packed_size];
+        let mut products = Products::default();
+        Pass::run(self, weights, |pass| {
+            for patterns in blocks(batch.inputs.rows(), (PRODUCT_VALUES / most_products).clamp(2, self.block_size())) {
+                pass.prepare_second_order(batch, &patterns, order);
+                let mut unfilled = &mut packed[..];
+                for index in 0..self.blocks.len() {
+                    products.form(pass, index, order);
+                    for i in self.blocks[index].rows.clone() {
+                        let changed = pass.sweep(index, i, order);
+                        unfilled = products.add_first_term(pass, index, i, unfilled);
+                        if order == Order::Exact {
+                            products.add_second_term(pass, index, i, &changed, &mut hessian);
+                        }
+                    }
+                }
+            }
+        });
+        self.unpack(&packed, &mut hessian);
+        hessian.mirror_upper_triangle();
+        hessian
+    }
+
+    /// The diagonal alone, Σₚ bᵢᵢ zⱼ², in memory that grows only with the number of weights.
+    pub fn hessian_diagonal(&self, weights: &[f64], batch: Batch, order: Order) -> Vec<f64> {
+        let mut diagonal = vec![0.0; self.weight_count];
+        let mut weighted = Vec::new();
+        Pass::run(self, weights, |pass| {
+            for patterns in blocks(batch.inputs.rows(), self.block_size()) {
+                pass.prepare_second_order(batch, &patterns, order);
+                for (index, block) in self.blocks.iter().enumerate() {
+                    for (i, sums) in block.rows.clone().zip(diagonal[block.weights()].chunks_mut(block.width())) {
+                        pass.sweep(index, i, order);
+                        for (sum, &j) in sums.iter_mut().zip(&block.sources) {
+                            pass.rows.error_changes.row(i).clone_into(&mut weighted);
+                            multiply_each(&mut weighted, pass.rows.values.row(j));
+                            *sum += dot(&weighted, pass.rows.values.row(j));
+                        }
+                    }
+                }
+            }
+        });
+        diagonal
+    }
+
+    fn unpack(&self, mut packed: &[f64], hessian: &mut Matrix) {
+        for (index, lower) in self.blocks.iter().enumerate() {
+            for i in lower.rows.clone() {
+                for upper in &self.blocks[index..] {
+                    let is_same = lower.rows == upper.rows;
+                    for k in partners(upper, i) {
+                        let (row, column) = (first_weight(lower, i), first_weight(upper, k));
+                        for j in 0..lower.width() {
+                            let first = if is_same { j } else { 0 };
+                            let sums;
+                            (sums, packed) = packed.split_at(upper.width() - first);
+                            let cells = &mut hessian.row_mut(row + j)[column + first..];
+                            cells.iter_mut().zip(sums).for_each(|(cell, sum)| *cell += sum);
+                            if is_same {
+                                (j..).zip(sums).for_each(|(l, sum)| hessian[(row + l, column + j)] = *sum);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The bracketed products for one layer against itself and each later one.
+#[derive(Default)]
+struct Products {
+    /// zⱼ zₗ.
+    values: Rows,
+    /// zⱼ σₖ.
+    errors: Rows,
+    sums: Vec<f64>,
+}
+
+impl Products {
+    fn form(&mut self, pass: &Pass, index: usize, order: Order) {
+        let (blocks, z, sigma) = (&pass.topology.blocks[index..], &pass.rows.values, &pass.rows.errors);
+        let push = |rows: &mut Rows, a: &[f64], b: &[f64]| rows.values.extend(a.iter().zip(b).map(|(a, b)| a * b));
+        self.values.zero(0, z.count);
+        self.errors.zero(0, z.count);
+        for (distance, upper) in blocks.iter().enumerate() {
+            for (position, &j) in blocks[0].sources.iter().enumerate() {
+                let first = if distance == 0 { position } else { 0 };
+                upper.sources[first..].iter().for_each(|&l| push(&mut self.values, z.row(j), z.row(l)));
+                if distance > 0 && order == Order::Exact {
+                    upper.rows.clone().for_each(|k| push(&mut self.errors, z.row(j), sigma.row(k)));
+                }
+            }
+        }
+    }
+
+    /// Returns the rest of `packed`.
+    fn add_first_term<'a>(&self, pass: &Pass, index: usize, i: usize, mut packed: &'a mut [f64]) -> &'a mut [f64] {
+        let blocks = &pass.topology.blocks[index..];
+        let mut first = 0;
+        for upper in blocks {
+            let (units, pairs) = (partners(upper, i), pair_count(&blocks[0], upper));
+            multiply_transposed(
+                packed,
+                pairs,
+                pass.rows.error_changes.view(&units),
+                self.values.view(&(first..first + pairs)),
+            );
+            packed = &mut packed[units.len() * pairs..];
+            first += pairs;
+        }
+        packed
+    }
+
+    fn add_second_term(&mut self, pass: &Pass, index: usize, i: usize, changed: &[Range<usize>], hessian: &mut Matrix) {
+        let lower = &pass.topology.blocks[index];
+        let mut first = 0;
+        for upper in &pass.topology.blocks[index + 1..] {
+            let pairs = lower.width() * upper.rows.len();
+            for run in changed.iter().flat_map(|rows| upper.runs_within(rows.clone())) {
+                let length = run.rows.len();
+                self.sums.clear();
+                self.sums.resize(pairs * length, 0.0);
+                let (errors, changes) =
+                    (self.errors.view(&(first..first + pairs)), pass.rows.value_changes.view(&run.rows));
+                multiply_transposed(&mut self.sums, length, errors, changes);
+                let mut sums = self.sums.iter();
+                for j in 0..lower.width() {
+                    let row = hessian.row_mut(first_weight(lower, i) + j);
+                    for k in upper.rows.clone() {
+                        let cells = &mut row[first_weight(upper, k) + run.column..][..length];
+                        cells.iter_mut().zip(&mut sums).for_each(|(cell, sum)| *cell += sum);
+                    }
+                }
+            }
+            first += pairs;
+        }
+    }
+}
+
+fn first_weight(block: &Block, row: usize) -> usize {
+    block.first_weight + (row - block.rows.start) * block.width()
+}
+
+/// The units of `upper` that do not come before unit `i`.
+fn partners(upper: &Block, i: usize) -> Range<usize> {
+    upper.rows.start.max(i)..upper.rows.end
+}
+
+fn pair_count(lower: &Block, upper: &Block) -> usize {
+    if lower.rows == upper.rows { lower.width() * (lower.width() + 1) / 2 } else { lower.width() * upper.width() }
+}

@@ -1,0 +1,37 @@
+//! The damping μ of a step −(B + μ I)⁻¹ g, steered by how much of its promise each step keeps.
+
+use super::Point;
+use crate::linalg::{dot, square_norm};
+
+/// Fractions of the size of B. Below the least, rounding in B outweighs μ.
+const FIRST: f64 = 1e-4;
+const LEAST: f64 = 1e-15;
+const MOST: f64 = 1e8;
+
+#[derive(Default)]
+pub struct Damping(Option<f64>);
+
+impl Damping {
+    /// Raises μ until `attempt` gives a lower point. It also returns the step of the quadratic model.
+    pub fn descend(
+        &mut self,
+        from: &Point,
+        size: f64,
+        mut attempt: impl FnMut(f64) -> Option<(Vec<f64>, Point)>,
+    ) -> Option<Point> {
+        let mut damping = self.0.take().unwrap_or(FIRST * size).max(LEAST * size);
+        let mut growth = 2.0;
+        while damping <= MOST * size && damping.is_normal() {
+            if let Some((step, to)) = attempt(damping).filter(|(_, to)| to.value < from.value) {
+                let promised = 0.5 * (damping * square_norm(&step) - dot(&step, &from.gradient));
+                // Nielsen's rule, but free to fall faster: a network's curvature spans many decades.
+                let kept = (from.value - to.value) / promised;
+                self.0 = Some(damping * (1.0 - (2.0 * kept - 1.0).powi(3)).max(0.1));
+                return Some(to);
+            }
+            damping *= growth;
+            growth *= 2.0;
+        }
+        None
+    }
+}
