@@ -2,6 +2,7 @@
 
 use super::Matrix;
 use crate::error::{Result, ensure, fault};
+use crate::limits;
 use nalgebra::{DMatrix, SymmetricEigen};
 
 /// The eigenvalues and eigenvectors of a symmetric matrix.
@@ -19,6 +20,10 @@ impl Eigen {
         let (size, columns) = (matrix.rows(), matrix.columns());
         ensure!(size == columns, InvalidData, "a {size} × {columns} matrix is not square");
         ensure!(super::all_finite(matrix.values()), Numerical, "the matrix has values that are not finite");
+        ensure!(size <= limits::DENSE_WEIGHTS, Limit, "the matrix is over the limit of {} rows", limits::DENSE_WEIGHTS);
+        let rounding = 1e-9 * matrix.values().iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let is_symmetric = (0..size).all(|i| (0..i).all(|j| (matrix[(i, j)] - matrix[(j, i)]).abs() <= rounding));
+        ensure!(is_symmetric, InvalidData, "the matrix is not symmetric");
         if size == 0 {
             return Ok(Self { values: Vec::new(), vectors: Matrix::default() });
         }

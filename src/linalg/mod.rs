@@ -17,8 +17,8 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
     let (mut low, mut high) = (f64x2::ZERO, f64x2::ZERO);
     for (a, b) in a_fours.iter().zip(b_fours) {
-        low += f64x2::new([a[0], a[1]]) * f64x2::new([b[0], b[1]]);
-        high += f64x2::new([a[2], a[3]]) * f64x2::new([b[2], b[3]]);
+        low += f64x2::from_array([a[0], a[1]]) * f64x2::from_array([b[0], b[1]]);
+        high += f64x2::from_array([a[2], a[3]]) * f64x2::from_array([b[2], b[3]]);
     }
     let [even, odd] = (low + high).to_array();
     a_rest.iter().zip(b_rest).fold(even + odd, |sum, (a, b)| sum + a * b)

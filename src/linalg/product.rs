@@ -71,7 +71,7 @@ impl Cursor {
 #[inline(always)]
 unsafe fn load<const PAIR: bool>(at: *const f64) -> f64x2 {
     // SAFETY: the caller vouches for one value, or two if PAIR.
-    unsafe { if PAIR { at.cast::<f64x2>().read_unaligned() } else { f64x2::new([*at, 0.0]) } }
+    unsafe { if PAIR { at.cast::<f64x2>().read_unaligned() } else { f64x2::from_array([*at, 0.0]) } }
 }
 
 /// C = A B, or C += A B if `ADD`. The rows of C lie `c_stride` apart.

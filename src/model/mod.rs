@@ -181,7 +181,11 @@ impl Model {
 
     /// A row of predictions for each row of inputs.
     pub fn predict(&self, inputs: &Matrix) -> Result<Matrix> {
-        self.network.check_inputs(inputs)?;
+        self.predict_owned(inputs.clone())
+    }
+
+    pub(crate) fn predict_owned(&self, inputs: Matrix) -> Result<Matrix> {
+        self.network.check_inputs(&inputs)?;
         let mut outputs =
             self.network.topology.predict(&self.network.weights, &to_scaled(inputs, self.input_scaling()));
         to_own_units(&mut outputs, self.target_scaling());
@@ -190,7 +194,7 @@ impl Model {
 
     /// The prediction for one row.
     pub fn predict_one(&self, input: &[f64]) -> Result<Vec<f64>> {
-        Ok(self.predict(&Matrix::new(1, input.len(), input.to_vec())?)?.into_values())
+        Ok(self.predict_owned(Matrix::new(1, input.len(), input.to_vec())?)?.into_values())
     }
 
     /// For each row, whether every input lies within the trained range.
@@ -223,8 +227,8 @@ impl Model {
         let usual = median_deviations(data);
         let weights = data.weights(|target, deviation| (usual[target] / deviation).powi(2).min(1e8));
         self.network.topology.head.check_targets(data.targets(), weights.as_ref())?;
-        let (inputs, targets) =
-            (to_scaled(data.inputs(), self.input_scaling()), to_scaled(data.targets(), self.target_scaling()));
+        let inputs = to_scaled(data.inputs().clone(), self.input_scaling());
+        let targets = to_scaled(data.targets().clone(), self.target_scaling());
         Ok(Scaled { inputs, targets, weights })
     }
 }

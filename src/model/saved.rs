@@ -10,17 +10,19 @@ const VERSION: u32 = 1;
 
 /// A model as plain data.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(missing_as_null))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct SavedModel {
     format: String,
     version: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
     input_names: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     target_names: Option<Vec<String>>,
     input_scaling: Vec<Scaling>,
     target_scaling: Vec<Scaling>,
     /// The least and greatest value of each input in training; empty if unknown.
-    pub input_range: Vec<[f64; 2]>,
+    input_range: Vec<[f64; 2]>,
     weight_decay: f64,
     loss: Loss,
     layers: Vec<Layer>,
@@ -73,11 +75,13 @@ impl SavedModel {
         serde_json::from_str(json).map_err(|error| damaged(&error))
     }
 
-    pub fn into_model(self) -> Result<Model> {
+    /// `weights` gets the saved weights and the number that the topology takes.
+    pub fn into_model(self, weights: fn(Vec<f64>, usize) -> Vec<f64>) -> Result<Model> {
         let Self { input_names, target_names, input_scaling, target_scaling, weight_decay, .. } = self;
         let topology = Topology::new(input_scaling.len(), self.layers, self.outputs, Some(self.loss))?;
         let frame = Frame { input_names, target_names, input_scaling, target_scaling, weight_decay };
-        Model::new(Network::new(topology.into(), self.weights)?, frame, self.input_range)
+        let weights = weights(self.weights, topology.weight_count);
+        Model::new(Network::new(topology.into(), weights)?, frame, self.input_range)
     }
 }
 
@@ -93,6 +97,6 @@ impl Model {
 
     /// Reads [`Model::to_json`], or `JSON.stringify(model)` from JavaScript.
     pub fn from_json(json: &str) -> Result<Self> {
-        SavedModel::parse(json)?.into_model().map_err(|error| damaged(&error))
+        SavedModel::parse(json)?.into_model(|weights, _| weights).map_err(|error| damaged(&error))
     }
 }

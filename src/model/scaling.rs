@@ -54,10 +54,9 @@ pub(crate) fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
     })
 }
 
-pub(crate) fn to_scaled(matrix: &Matrix, scalings: &[Scaling]) -> Matrix {
-    let mut scaled = matrix.clone();
-    each_cell(&mut scaled, scalings, |value, Scaling { offset, scale }| (value - offset) / scale);
-    scaled
+pub(crate) fn to_scaled(mut matrix: Matrix, scalings: &[Scaling]) -> Matrix {
+    each_cell(&mut matrix, scalings, |value, Scaling { offset, scale }| (value - offset) / scale);
+    matrix
 }
 
 pub(crate) fn to_own_units(matrix: &mut Matrix, scalings: &[Scaling]) {

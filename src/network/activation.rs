@@ -70,7 +70,7 @@ const ROUNDER: f64 = 6_755_399_441_055_744.0 + 1023.0;
 
 static CONSTANTS: [f64x2; 12] = {
     const fn both(value: f64) -> f64x2 {
-        f64x2::new([value, value])
+        f64x2::from_array([value, value])
     }
     [
         both(-700.0),
@@ -113,7 +113,7 @@ fn through_exponential<const TANH: bool>(values: &mut [f64]) {
     };
     let (pairs, rest) = values.as_chunks_mut::<2>();
     for pair in pairs {
-        *pair = function(f64x2::new(*pair)).to_array();
+        *pair = function(f64x2::from_array(*pair)).to_array();
     }
     for last in rest {
         *last = function(f64x2::splat(*last)).to_array()[0];

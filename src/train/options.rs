@@ -10,7 +10,8 @@ use serde::Deserialize;
 /// How to train. Every field has a default that suits most data.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", rename = "TrainSettings")]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", tsify(rename = "TrainSettings"))]
 pub struct TrainOptions {
     /// The size of each hidden layer. Default: one layer of √(rows × targets) units, from 3 to 32.
     pub hidden: Option<Vec<usize>>,

@@ -1,3 +1,25 @@
 // The public names, which every entry but the plots exports.
 export type { ErrorCode, RetrainError } from "./errors.js";
+export type {
+  Activation,
+  DenseLayer,
+  Graph,
+  Layer,
+  Layout,
+  Loss,
+  Method,
+  ModelOptions,
+  NetworkOptions,
+  SavedModel,
+  Scaling,
+  StopReason,
+  TrainedLayers,
+  TrainProgress,
+  TrainReport,
+  TrainSettings,
+  Unit,
+} from "./generated/core/mlp_retrain.js";
+export { Model } from "./model.js";
+export { type Eigen, eigen, Network } from "./network.js";
+export { type Trained, Trainer, type TrainerOptions, type TrainOptions, train } from "./train.js";
 export type { Dataset, Matrix, Rows } from "./types.js";

@@ -1,12 +1,20 @@
 import { fault } from "./errors.js";
 
+/** Options that can be taken apart, whether or not any were given. */
+export function fieldsOf<T>(options: T | undefined): Partial<T> {
+  if (options === undefined) return {};
+  if (typeof options === "object" && options !== null && !Array.isArray(options)) return options;
+  throw fault("invalid-option", "options must be an object");
+}
+
+export function checkCallback(callback: unknown, name: string): void {
+  if (callback !== undefined && typeof callback !== "function")
+    throw fault("invalid-option", `${name} must be a function`);
+}
+
 /** Options as JSON for the wasm side, which holds the defaults and refuses unknown names. */
 export function toJson(options: unknown): string {
-  if (options === undefined) return "{}";
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
-    throw fault("invalid-option", "options must be an object");
-  }
-  return JSON.stringify(options, (name, value: unknown) => {
+  return JSON.stringify(fieldsOf(options), (name, value: unknown) => {
     if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array);
     // JSON would turn these into null or drop them, which reads as "use the default".
     const isLost = typeof value === "number" ? !Number.isFinite(value) : /function|bigint|symbol/.test(typeof value);

@@ -1,0 +1,112 @@
+import { core } from "./core.js";
+import { fault } from "./errors.js";
+import { begin, beginWith, Reply, sendRows, sendVector } from "./exchange.js";
+import type { ModelOptions, SavedModel } from "./generated/core/mlp_retrain.js";
+import { type Network, networkOf, networkState, reweighted } from "./network.js";
+import { toJson } from "./options.js";
+import { receiveState, type State, slotOf } from "./resident.js";
+import type { Dataset, Rows } from "./types.js";
+
+/** @internal */
+export let modelOf: (state: State) => Model;
+/** @internal */
+export let modelState: (model: Model) => State;
+
+/** A network with its column scaling, names, trained range and weight decay. Immutable; speaks the data's own units. */
+export class Model {
+  readonly #state: State;
+
+  static {
+    modelOf = (state) => new Model(state);
+    modelState = (model) => {
+      if (model instanceof Model) return model.#state;
+      throw fault("invalid-option", "a Model was expected, such as train(data).model or Model.fromJSON(saved)");
+    };
+  }
+
+  private constructor(state: State) {
+    if (state?.shape === undefined) throw fault("invalid-network", "use train, Model.fromJSON or fromNetwork, not new");
+    this.#state = state;
+  }
+
+  /** Wraps a network, with no scaling unless the options give one. */
+  static fromNetwork(network: Network, options?: ModelOptions): Model {
+    return new Model(receiveState(core().model_from_network(slotOf(networkState(network)), toJson(options))));
+  }
+
+  /** Takes `JSON.parse(JSON.stringify(model))`, or the text itself. */
+  static fromJSON(saved: unknown): Model {
+    let json: string | undefined;
+    try {
+      json = typeof saved === "string" ? saved : JSON.stringify(saved);
+    } catch (error) {
+      throw fault("invalid-file", `this is not a saved model: ${(error as Error).message}`);
+    }
+    return new Model(receiveState(core().model_from_json(json ?? "{}")));
+  }
+
+  /** The network, which works on scaled values. */
+  get network(): Network {
+    return networkOf(this.#state);
+  }
+
+  /** The names of the inputs, if the training data had them. */
+  get inputNames(): string[] | undefined {
+    return this.#state.shape.saved.inputNames?.slice();
+  }
+
+  /** The names of the targets, if the training data had them. */
+  get targetNames(): string[] | undefined {
+    return this.#state.shape.saved.targetNames?.slice();
+  }
+
+  /** The least and greatest value of each input that it was trained or retrained on. Empty if it never was. */
+  get inputRange(): [number, number][] {
+    const { range } = this.#state;
+    return Array.from({ length: range.length / 2 }, (_, input) => [range[2 * input], range[2 * input + 1]]);
+  }
+
+  /** α in the penalty ½ α |w|² that it was trained with. */
+  get weightDecay(): number {
+    return this.#state.shape.saved.weightDecay;
+  }
+
+  /** The same scaling, names and range, with other weights. */
+  withWeights(weights: ArrayLike<number>): Model {
+    return new Model(reweighted(this.#state, weights));
+  }
+
+  /** A row of predictions for each row of inputs, in the same form. */
+  predict<R extends Rows>(inputs: R): R {
+    begin();
+    const rows = sendRows(inputs, "inputs");
+    core().model_predict(slotOf(this.#state));
+    return new Reply().rows(inputs, rows, this.#state.shape.saved.outputs.length);
+  }
+
+  /** The prediction for one row. */
+  predictOne(input: ArrayLike<number>): number[] {
+    begin();
+    sendVector(input, "input");
+    const count = core().model_predict(slotOf(this.#state));
+    return new Reply().numbers(count);
+  }
+
+  /** For each row, whether every input lies within the trained range. */
+  inRange(inputs: Rows): boolean[] {
+    begin();
+    sendRows(inputs, "inputs");
+    const count = core().model_in_range(slotOf(this.#state));
+    return new Reply().numbers(count).map(Boolean);
+  }
+
+  /** MacKay's γ: how many directions in weight space `data` determine more firmly than the weight decay does. */
+  effectiveParameters(data: Dataset): number {
+    return core().model_effective_parameters(slotOf(this.#state), beginWith(data));
+  }
+
+  /** Versioned plain data that gives back the same bits. */
+  toJSON(): SavedModel {
+    return JSON.parse(core().model_to_json(slotOf(this.#state)));
+  }
+}
