@@ -34,6 +34,8 @@ const stages = {
     // The TypeScript leans on the types that the build generates.
     build();
     runPackage("typescript", "tsc");
+    runPackage("publint", "publint", "--strict");
+    runPackage("@arethetypeswrong/cli", "attw", "--pack", "--quiet");
   },
 
   native() {

@@ -40,14 +40,14 @@ impl Frame {
         let is_square = figure.heat_map.as_ref().is_some_and(|map| map.rows == map.columns);
         let title_room = |title: &str| if title.is_empty() { 0.0 } else { TITLE_ROOM };
         let top = pen.snap(space.top + OVERHANG);
-        let mut bottom = pen.snap((space.bottom - X_LABEL_ROOM - title_room(&figure.x.title)).max(top + 1.0));
+        let mut bottom = pen.snap((space.bottom - X_LABEL_ROOM - title_room(&figure.x.title)).max(top + pen.pixel));
         let vertical = |bottom: f64| {
             let y = if is_matrix { y.placed(top, bottom) } else { y.placed(bottom, top) };
-            (y, ticks::choose(&y, figure.y.integer || is_matrix, &|_| (y.length() / 8.0).clamp(22.0, 44.0)))
+            (y, ticks::choose(&y, figure.y.integer || is_matrix, &|_| (y.length() / 7.0).clamp(22.0, 44.0)))
         };
         let margin = title_room(&figure.y.title) + widest(pen, &vertical(bottom).1) + LABEL_GAP + 2.0;
         let mut left = pen.snap(space.left + margin);
-        let mut right = pen.snap((space.right - OVERHANG).max(left + 1.0));
+        let mut right = pen.snap((space.right - OVERHANG).max(left + pen.pixel));
         if is_square {
             let side = (right - left).min(bottom - top);
             left = pen.snap((left + right - side) / 2.0);
@@ -67,18 +67,16 @@ impl Frame {
 
     pub fn draw_grid(&self, pen: &mut Pen) {
         let Rect { left, top, right, bottom } = self.area;
-        for x in self.x_ticks.iter().map(|tick| self.x.to_pixel(tick.value)) {
-            pen.rule([x, top], [x, bottom], self.colors.ink.mix(0.06), 1.0, false);
+        for (x_ticks, opacity) in [(&ticks::minor(&self.x), 0.035), (&self.x_ticks, 0.07)] {
+            for x in x_ticks.iter().map(|tick| self.x.to_pixel(tick.value)) {
+                pen.rule([x, top], [x, bottom], self.colors.ink.mix(opacity), 1.0, false);
+            }
         }
-        for tick in &self.y_ticks {
-            let y = self.y.to_pixel(tick.value);
-            pen.rule(
-                [left, y],
-                [right, y],
-                self.colors.ink.mix(if tick.value == 0.0 { 0.25 } else { 0.09 }),
-                1.0,
-                false,
-            );
+        for (y_ticks, opacity) in [(&ticks::minor(&self.y), 0.035), (&self.y_ticks, 0.09)] {
+            for tick in y_ticks {
+                let (y, opacity) = (self.y.to_pixel(tick.value), if tick.value == 0.0 { 0.25 } else { opacity });
+                pen.rule([left, y], [right, y], self.colors.ink.mix(opacity), 1.0, false);
+            }
         }
         pen.rule([left, bottom], [right, bottom], self.colors.ink.mix(0.4), 1.0, false);
     }
@@ -117,12 +115,12 @@ impl Frame {
             let fits_right = pen.measure(&rule.label, TICK_FONT) + 8.0 <= right - x || right - x > x - left;
             let (start, align, room) =
                 if fits_right { (x + 5.0, HPos::Left, right - x) } else { (x - 5.0, HPos::Right, x - left) };
-            pen.text(&pen.shorten(&rule.label, TICK_FONT, room - 8.0), [start, top + 8.0], font, align);
+            pen.note(&pen.shorten(&rule.label, TICK_FONT, room - 8.0), [start, top + 8.0], font, align);
         }
         if let Some(y) = shown(rule.y, &self.y) {
             pen.rule([left, y], [right, y], color.to_rgba(), 1.0, rule.dashed);
             let middle = if y - top < 12.0 { y + 10.0 } else { y - 8.0 };
-            pen.text(
+            pen.note(
                 &pen.shorten(&rule.label, TICK_FONT, right - left - 8.0),
                 [right - 4.0, middle],
                 font,

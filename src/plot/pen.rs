@@ -147,12 +147,26 @@ impl<'a> Pen<'a> {
     /// `text`, cut short with an ellipsis if it is wider than `room`.
     pub fn shorten(&self, text: &str, size: f64, room: f64) -> String {
         // No more characters than pixels can show.
-        let mut kept: String = text.chars().take(room as usize).collect();
-        if kept.len() == text.len() && self.measure(text, size) <= room {
-            return kept;
+        let ends: Vec<usize> = text.char_indices().map(|(at, _)| at).take(room as usize + 1).collect();
+        if ends.len() <= room as usize && self.measure(text, size) <= room {
+            return text.to_owned();
         }
-        while kept.pop().is_some() && self.measure(&format!("{kept}…"), size) > room {}
-        format!("{}…", kept.trim_end())
+        let cut = |end: usize| format!("{}…", text[..end].trim_end());
+        let fitting = ends.partition_point(|&end| self.measure(&cut(end), size) <= room);
+        fitting.checked_sub(1).map_or_else(String::new, |last| cut(ends[last]))
+    }
+
+    /// Text among the data, which is rubbed out around the letters to keep them legible.
+    pub fn note(&mut self, text: &str, at: Point, font: Font, align: HPos) {
+        // This first pass leaves the context with the font and alignment that the outline needs.
+        self.text(text, at, font, align);
+        self.context.save();
+        let _ = self.context.set_global_composite_operation("destination-out");
+        self.context.set_stroke_style_str("black");
+        self.context.set_line_width(self.units(5.0));
+        let _ = self.context.stroke_text(text, self.units(self.snap(at[0])), self.units(self.snap(at[1])));
+        self.context.restore();
+        self.text(text, at, font, align);
     }
 
     pub fn text(&mut self, text: &str, at: Point, font: Font, align: HPos) {

@@ -19,10 +19,11 @@ pub struct Tick {
 
 /// The densest round ticks that keep `room(ticks)` pixels between neighbours.
 pub fn choose(scale: &Scale, integer: bool, room: &dyn Fn(&[Tick]) -> f64) -> Vec<Tick> {
-    let fits = |ticks: &Vec<Tick>| {
-        let needed = room(ticks);
+    let are_apart = |ticks: &[Tick], needed: f64| {
         ticks.windows(2).all(|pair| (scale.to_pixel(pair[1].value) - scale.to_pixel(pair[0].value)).abs() >= needed)
     };
+    // The first test spares measuring labels that cannot fit however short they are.
+    let fits = |ticks: &[Tick]| are_apart(ticks, room(&[])) && are_apart(ticks, room(ticks));
     // No spacing finer than this can fit, so the searches start there.
     let most = (scale.length() / room(&[])).clamp(1.0, 100.0);
     if scale.log && scale.max / scale.min >= 8.0 {
@@ -40,12 +41,14 @@ pub fn choose(scale: &Scale, integer: bool, room: &dyn Fn(&[Tick]) -> f64) -> Ve
     densest(steps.map(|(step, power)| linear(scale, step, power)), &fits)
 }
 
-/// One tick gives no sense of scale, so the two ends of a denser set are preferred to it.
-fn densest(candidates: impl Iterator<Item = Vec<Tick>>, fits: &dyn Fn(&Vec<Tick>) -> bool) -> Vec<Tick> {
+/// One tick gives no sense of scale, so the ends and the middle of a denser set are preferred to it.
+fn densest(candidates: impl Iterator<Item = Vec<Tick>>, fits: &dyn Fn(&[Tick]) -> bool) -> Vec<Tick> {
     let mut denser: Vec<Tick> = Vec::new();
     for ticks in candidates {
         if ticks.len() < 2 && denser.len() >= 2 {
-            return vec![denser[0].clone(), denser[denser.len() - 1].clone()];
+            let last = denser.len() - 1;
+            let every = |stride: usize| denser.iter().step_by(stride).cloned().collect::<Vec<_>>();
+            return if last.is_multiple_of(2) && fits(&every(last / 2)) { every(last / 2) } else { every(last) };
         }
         if fits(&ticks) {
             return ticks;
@@ -86,6 +89,12 @@ fn logarithmic(scale: &Scale, stride: i32, digits: &[i64]) -> Vec<Tick> {
         _ => format!("{digit}×{}", power_of_ten(power)),
     };
     marks.into_iter().map(|(digit, power)| Tick { value: value_of(digit, power), label: label(digit, power) }).collect()
+}
+
+/// Where a log axis has room for them, the unlabelled values that show it to be one.
+pub fn minor(scale: &Scale) -> Vec<Tick> {
+    let is_roomy = scale.log && (60.0..scale.length()).contains(&(scale.length() / (scale.max / scale.min).log10()));
+    if is_roomy { logarithmic(scale, 1, &[2, 3, 4, 5, 6, 7, 8, 9]) } else { Vec::new() }
 }
 
 pub fn power_of_ten(power: i32) -> String {

@@ -22,6 +22,8 @@ export type {
 } from "./generated/plot/mlp_retrain.js";
 export type { Cell, Chart, NearestPoint, Point } from "./plot-chart.js";
 
+const DATA_FIELDS = ["x", "y", "low", "high", "values"];
+
 initSync({ module: fromBase64(wasm) });
 
 /**
@@ -31,10 +33,12 @@ initSync({ module: fromBase64(wasm) });
 export function drawFigure(canvas: HTMLCanvasElement, figure: Figure): Chart {
   if (canvas?.nodeName?.toLowerCase() !== "canvas")
     throw fault("invalid-option", "drawFigure needs a <canvas> element");
+  const allSeries = new Set<unknown>(Array.isArray(figure?.series) ? figure.series : []);
+  // Arrays cross beside the JSON, which holds their places in this list.
   const columns: Float64Array[] = [];
   const json = JSON.stringify(figure ?? null, function (this: unknown, name, value: unknown) {
-    if (typeof value !== "object" || value === null) return value;
-    if (!/^(x|y|low|high|values)$/.test(name) || this === figure) return value;
+    const holdsData = this === figure?.heatMap || allSeries.has(this);
+    if (!holdsData || !DATA_FIELDS.includes(name) || value === undefined || value === null) return value;
     return columns.push(toNumbers(value, name)) - 1;
   });
   return chartOf(JSON.parse(draw(canvas, json, columns, fitBitmap(canvas))), JSON.parse(json), columns);
@@ -46,8 +50,9 @@ export function colorOf(color: Color, theme?: Theme): string {
 }
 
 /** A copy, in which anything but a number is a gap; a cast alone would draw null as zero. */
-function toNumbers(values: object, name: string): Float64Array {
-  if (!("length" in values)) throw fault("invalid-data", `${name} must be an array of numbers`);
+function toNumbers(values: NonNullable<unknown>, name: string): Float64Array {
+  if (typeof values !== "object" || !("length" in values))
+    throw fault("invalid-data", `${name} must be an array of numbers`);
   if (values instanceof Float64Array) return values.slice();
   const numbers = new Float64Array(values.length as number);
   for (let i = 0; i < numbers.length; i++) {
