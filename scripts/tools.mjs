@@ -21,9 +21,8 @@ const folders = {
   binaryen: join(cache, `binaryen-${BINARYEN}`),
 };
 
-/** The folders to put on PATH, whether or not they exist yet. */
-export const toolPath = Object.values(folders).map((folder) => join(folder, "bin"));
-addToPath(...toolPath);
+// Folders that do not exist yet go on PATH too, so that a tool is found as soon as it is installed.
+addToPath(...Object.values(folders).map((folder) => join(folder, "bin")));
 
 export const isInstalled = (program) => output(program, "--version") !== "";
 

@@ -254,7 +254,8 @@ fn the_legend_can_be_turned_off_and_colours_follow_the_theme() {
 
 #[wasm_bindgen_test]
 fn bad_figures_are_refused_with_their_cause() {
-    let many = vec![0.0; 1_000_001];
+    let many = vec![0.0; 250_001];
+    let zigzag = [0.0, 1.0].repeat(6000);
     for (figure, code, cause) in [
         (json!({ "serie": [] }), Code::InvalidOption, "serie"),
         (json!({ "series": [{ "x": 0, "y": 1 }] }), Code::InvalidData, "series 0: x has 1 values, but y has 2"),
@@ -262,9 +263,10 @@ fn bad_figures_are_refused_with_their_cause() {
         (json!({ "series": [{ "y": 0, "low": 0 }] }), Code::InvalidData, "low and high"),
         (json!({ "series": [{ "y": 0, "color": "teal" }] }), Code::InvalidOption, "teal"),
         (json!({ "heatMap": { "rows": 2, "columns": 2, "values": 1 } }), Code::InvalidData, "2 values"),
-        (json!({ "series": [{ "y": 2 }] }), Code::Limit, "1000000 points"),
+        (json!({ "series": [{ "y": 2 }] }), Code::Limit, "250000 points"),
+        (json!({ "series": [{ "x": 3, "y": 3 }] }), Code::Limit, "double back"),
     ] {
-        let error = draw_at(SIZE, 1.0, &figure, &[&[1.0], &[1.0, 2.0], &many]).err().unwrap();
+        let error = draw_at(SIZE, 1.0, &figure, &[&[1.0], &[1.0, 2.0], &many, &zigzag]).err().unwrap();
         assert!(error.code == code && error.message.contains(cause), "{error}");
     }
 }

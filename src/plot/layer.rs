@@ -61,6 +61,17 @@ impl<'a> Layer<'a> {
         })
     }
 
+    /// How often a line or band doubles back along x.
+    pub fn turns(&self) -> usize {
+        if !matches!(self.kind, SeriesKind::Line | SeriesKind::Band) {
+            return 0;
+        }
+        let x: Vec<f64> = self.x.iter().copied().filter(|x| x.is_finite()).collect();
+        let rightward: Vec<bool> =
+            x.windows(2).filter(|step| step[0] != step[1]).map(|step| step[0] < step[1]).collect();
+        rightward.windows(2).filter(|pair| pair[0] != pair[1]).count()
+    }
+
     pub fn rises_from_zero(&self) -> bool {
         matches!(self.kind, SeriesKind::Bars | SeriesKind::Stems)
     }

@@ -3,7 +3,7 @@
 use super::figure::{Marker, SeriesKind};
 use super::frame::Frame;
 use super::layer::Layer;
-use super::path::{Point, thin};
+use super::path::{Point, envelope, thin};
 use super::pen::Pen;
 use super::range::bar_spacing;
 use plotters::style::{Color, RGBAColor};
@@ -89,9 +89,7 @@ impl Placed<'_> {
 
     fn band(&self, pen: &mut Pen) {
         for run in self.spans().collect::<Vec<_>>().split(Option::is_none).filter(|run| !run.is_empty()) {
-            let side = |end: usize| thin(&run.iter().flatten().map(|span| span[end]).collect::<Vec<_>>(), pen.pixel);
-            let mut outline = side(0);
-            outline.extend(side(1).iter().rev());
+            let outline = envelope(&run.iter().flatten().copied().collect::<Vec<_>>(), pen.pixel);
             pen.fill(&self.cut(outline, true), self.layer.color.mix(BAND_OPACITY));
         }
     }

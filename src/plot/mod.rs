@@ -34,7 +34,9 @@ use web_sys::HtmlCanvasElement;
 /// The most numbers in one figure: a heat map of 4096 × 4096.
 const MAX_NUMBERS: u64 = 1 << 24;
 /// The most points in all of a figure's series.
-const MAX_POINTS: usize = 1_000_000;
+const MAX_POINTS: usize = 250_000;
+/// A line that keeps doubling back cannot be thinned, and browsers take seconds over such a scribble.
+const MAX_TURNS: usize = 10_000;
 const MAX_SERIES: usize = 10_000;
 
 /// Where a figure ended up on its canvas.
@@ -102,6 +104,12 @@ fn layers<'a>(figure: &'a Figure, columns: &'a [Vec<f64>]) -> Result<Vec<Layer<'
     let layers: Vec<Layer> = figure.series.iter().enumerate().map(layer).collect::<Result<_>>()?;
     let count: usize = layers.iter().map(|layer| layer.x.len()).sum();
     ensure!(count <= MAX_POINTS, Limit, "a figure holds at most {MAX_POINTS} points, not {count}");
+    let turns: usize = layers.iter().map(Layer::turns).sum();
+    ensure!(
+        turns <= MAX_TURNS,
+        Limit,
+        "lines may double back {MAX_TURNS} times, not {turns}: sort by x, or draw points"
+    );
     Ok(layers)
 }
 

@@ -53,7 +53,7 @@ impl Rect {
 /// Of each run of points in one column of `pixel` width, keeps the first, last, highest and lowest, which look the same.
 pub fn thin(path: &[Point], pixel: f64) -> Vec<Point> {
     let mut kept = Vec::new();
-    for run in path.chunk_by(|a, b| (a[0] / pixel).floor() == (b[0] / pixel).floor()) {
+    for run in path.chunk_by(|a, b| share_column(a, b, pixel)) {
         let (mut top, mut bottom) = (0, 0);
         for (i, point) in run.iter().enumerate() {
             top = if point[1] < run[top][1] { i } else { top };
@@ -63,4 +63,19 @@ pub fn thin(path: &[Point], pixel: f64) -> Vec<Point> {
     }
     kept.dedup();
     kept
+}
+
+/// The outline of a band through upright spans. Spans in one column of `pixel` width merge, since zigzags fill slowly.
+pub fn envelope(spans: &[[Point; 2]], pixel: f64) -> Vec<Point> {
+    let (mut tops, mut bottoms) = (Vec::new(), Vec::new());
+    for run in spans.chunk_by(|a, b| share_column(&a[0], &b[0], pixel)) {
+        let (x, heights) = (run[0][0][0], run.as_flattened().iter().map(|end| end[1]));
+        tops.push([x, heights.clone().fold(f64::MAX, f64::min)]);
+        bottoms.push([x, heights.fold(f64::MIN, f64::max)]);
+    }
+    tops.into_iter().chain(bottoms.into_iter().rev()).collect()
+}
+
+fn share_column(a: &Point, b: &Point, pixel: f64) -> bool {
+    (a[0] / pixel).floor() == (b[0] / pixel).floor()
 }

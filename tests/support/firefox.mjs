@@ -20,7 +20,11 @@ export async function evaluateInFirefox(url, work, ...args) {
       });
     });
     const send = async (method, path, body) => {
-      const response = await fetch(`http://${address}/session${path}`, { method, body: JSON.stringify(body) });
+      const response = await fetch(`http://${address}/session${path}`, {
+        method,
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify(body),
+      });
       const { value } = await response.json();
       if (!response.ok) throw new Error(`Firefox: ${value.message}`);
       return value;
