@@ -35,7 +35,7 @@ const stages = {
     build();
     runPackage("typescript", "tsc");
     runPackage("publint", "publint", "--strict");
-    runPackage("@arethetypeswrong/cli", "attw", "--pack", "--quiet");
+    runPackage("@arethetypeswrong/cli", "attw", "--pack", "--format", "table-flipped");
   },
 
   native() {

@@ -42,7 +42,7 @@ const MAX_SERIES: usize = 10_000;
 /// Where a figure ended up on its canvas.
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-struct Layout {
+struct ChartLayout {
     /// The horizontal axis.
     x: Scale,
     /// The vertical axis.
@@ -91,7 +91,7 @@ pub fn draw(canvas: &HtmlCanvasElement, figure: &str, columns: Vec<Float64Array>
 
     let Frame { x, y, x_ticks, y_ticks, .. } = frame;
     let colors = layers.iter().map(|layer| theme::css(RGBColor(layer.color.0, layer.color.1, layer.color.2))).collect();
-    serde_json::to_string(&Layout { x, y, x_ticks, y_ticks, colors }).map_err(|error| fault!(Numerical, "{error}"))
+    serde_json::to_string(&ChartLayout { x, y, x_ticks, y_ticks, colors }).map_err(|error| fault!(Numerical, "{error}"))
 }
 
 fn layers<'a>(figure: &'a Figure, columns: &'a [Vec<f64>]) -> Result<Vec<Layer<'a>>> {

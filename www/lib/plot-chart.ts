@@ -1,5 +1,5 @@
 // What a drawn figure tells its page: where things are.
-import { type Layout, type Scale, toData, toPixel } from "./generated/plot/mlp_retrain.js";
+import { type ChartLayout, type Scale, toData, toPixel } from "./generated/plot/mlp_retrain.js";
 
 /** In the data's units, or in CSS pixels from the canvas's top left corner, as a pointer event's `offsetX` and `offsetY`. */
 export interface Point {
@@ -27,7 +27,7 @@ export interface Cell {
 }
 
 /** A figure as it was drawn. It keeps its own copy of the data. */
-export interface Chart extends Layout {
+export interface Chart extends ChartLayout {
   /** Where data lies on the canvas. A value that its axis cannot show gives NaN. */
   toPixel(data: Point): Point;
   /** The data at a pixel, also beyond the ends of the axes. */
@@ -49,7 +49,7 @@ const dataOf = ({ min, max, log, start, end }: Scale, pixel: number) => toData(m
 const spans = ({ start, end }: Scale, pixel: number) => Math.abs(2 * pixel - start - end) <= Math.abs(end - start) + 1;
 
 /** @internal */
-export function chartOf(layout: Layout, { series = [], heatMap }: PackedFigure, columns: Float64Array[]): Chart {
+export function chartOf(layout: ChartLayout, { series = [], heatMap }: PackedFigure, columns: Float64Array[]): Chart {
   const chart: Chart = {
     ...layout,
     toPixel: ({ x, y }) => ({ x: pixelOf(layout.x, x), y: pixelOf(layout.y, y) }),

@@ -7,10 +7,10 @@ import { type Chart, chartOf } from "./plot-chart.js";
 
 export type {
   Axis,
+  ChartLayout,
   Color,
   Figure,
   HeatMap,
-  Layout,
   Marker,
   Rule,
   Scale,
