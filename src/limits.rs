@@ -14,3 +14,9 @@ pub const CELLS: usize = 50_000_000;
 pub const TABLE_BYTES: usize = 256 << 20;
 /// The size of a number in a dataset, so that sums of squares stay finite.
 pub const MAGNITUDE: f64 = 1e100;
+/// Bytes in one line of a table.
+pub const TABLE_LINE_BYTES: usize = 4 << 20;
+/// Columns in a table.
+pub const TABLE_COLUMNS: usize = 100_000;
+/// Skipped lines that a table lists. Later ones are skipped all the same.
+pub const SKIPPED_LINES: usize = 10_000;

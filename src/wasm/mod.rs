@@ -7,6 +7,8 @@ mod model;
 #[cfg(feature = "js")]
 mod network;
 #[cfg(feature = "js")]
+mod table;
+#[cfg(feature = "js")]
 mod train;
 
 use crate::error::{Error, Result, fault};

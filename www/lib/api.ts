@@ -21,5 +21,7 @@ export type {
 } from "./generated/core/mlp_retrain.js";
 export { Model } from "./model.js";
 export { type Eigen, eigen, Network } from "./network.js";
+export type { Cell, Columns, ReadTableOptions, SkippedLine, Table, TableOptions, UnitColumns } from "./table.js";
+export { fleetFromTables, readTable, tableFromCells } from "./table.js";
 export { type Trained, Trainer, type TrainerOptions, type TrainOptions, train } from "./train.js";
 export type { Dataset, Matrix, Rows } from "./types.js";

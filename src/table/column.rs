@@ -1,0 +1,144 @@
+//! A column's cells, its name, and the decimal mark that its numbers use.
+
+use super::number::{DecimalMark, is_ambiguous, is_number, parse, proven_mark};
+use super::row::{Kind, Row, shortened, shown};
+use super::split::Delimiter;
+use super::words::is_missing;
+use crate::error::{Error, Result, fault};
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+/// One column of a [`Table`](super::Table).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Column {
+    /// Unique in its table.
+    pub name: String,
+    pub unit: String,
+    pub is_numeric: bool,
+    /// `None` where nothing shows it.
+    mark: Option<DecimalMark>,
+    /// Each cell ends in a NUL, which takes far less room than a string or an offset per cell.
+    cells: String,
+}
+
+impl Column {
+    pub fn empty(rows: usize) -> Self {
+        Self { cells: "\0".repeat(rows), ..Self::default() }
+    }
+
+    pub fn push(&mut self, cell: &str) {
+        if cell.bytes().any(|byte| byte == 0) {
+            self.cells.push_str(&cell.replace('\0', "\u{fffd}"));
+        } else {
+            self.cells.push_str(cell);
+        }
+        self.cells.push('\0');
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        let mut rest = self.cells.as_str();
+        // Cells are too short for the search of `str::split` to pay.
+        std::iter::from_fn(move || {
+            let (cell, after) = rest.split_at(rest.bytes().position(|byte| byte == 0)?);
+            rest = &after[1..];
+            Some(cell)
+        })
+    }
+
+    /// NaN for a missing reading. `lines` holds each row's line.
+    pub fn numbers(&self, lines: &[usize]) -> Result<Vec<f64>> {
+        let mut numbers = Vec::with_capacity(lines.len());
+        for (cell, &line) in self.cells().zip(lines) {
+            let number = match self.mark {
+                None if is_ambiguous(cell) => None,
+                mark => parse(cell, mark.unwrap_or(DecimalMark::Point)),
+            };
+            let number = number.or_else(|| is_missing(cell).then_some(f64::NAN));
+            numbers.push(number.ok_or_else(|| self.unreadable(cell, line))?);
+        }
+        Ok(numbers)
+    }
+
+    fn unreadable(&self, cell: &str, line: usize) -> Error {
+        let cause = match self.mark {
+            _ if !is_number(cell) => "is not a finite number",
+            None => "may hold a decimal mark or a thousands mark; set the option decimal to \".\" or \",\"",
+            Some(DecimalMark::Point) => "is not a number in a column with decimal points",
+            Some(DecimalMark::Comma) => "is not a number in a column with decimal commas",
+        };
+        self.fault(line, &format!("\"{}\" {cause}", shortened(shown(cell))))
+    }
+
+    pub fn fault(&self, line: usize, cause: &str) -> Error {
+        fault!(InvalidTable, "line {line}, column \"{}\": {cause}", shortened(&self.name))
+    }
+
+    fn holds_mostly_numbers(&self) -> bool {
+        let kinds = self.cells().filter(|cell| !is_missing(cell)).take(200).map(Kind::of);
+        kinds.map(|kind| if kind == Kind::Number { 1 } else { -1 }).sum::<i32>() > 0
+    }
+
+    /// Whether `1.234` can be taken at face value when no number in the table proves a mark. It cannot where the
+    /// delimiter hints at decimal commas, or beside the likes of `980`, which hints at thousands.
+    fn defaults_to_point(&self, delimiter: Option<Delimiter>) -> bool {
+        let is_hundreds = |cell: &str| cell.len() == 3 && cell.bytes().all(|byte| byte.is_ascii_digit());
+        !self.cells.contains(',')
+            && match delimiter {
+                Some(Delimiter::Comma) => true,
+                Some(Delimiter::Semicolon) => !self.cells.contains('.'),
+                _ => !self.cells().any(is_hundreds),
+            }
+    }
+}
+
+/// A column's own numbers decide its mark. Where they cannot, the other columns do, if they agree.
+pub(super) fn settle_decimal_marks(columns: &mut [Column], given: Option<DecimalMark>, delimiter: Option<Delimiter>) {
+    for column in columns.iter_mut() {
+        column.is_numeric = column.holds_mostly_numbers();
+        let searched = if column.is_numeric { usize::MAX } else { 200 };
+        column.mark = given.or_else(|| column.cells().take(searched).find_map(proven_mark));
+    }
+    let is_proven = |mark| columns.iter().any(|column| column.is_numeric && column.mark == Some(mark));
+    let (point, comma) = (is_proven(DecimalMark::Point), is_proven(DecimalMark::Comma));
+    for column in columns.iter_mut().filter(|column| column.mark.is_none()) {
+        column.mark = match (point, comma) {
+            (true, true) => None,
+            (true, false) => Some(DecimalMark::Point),
+            (false, true) => Some(DecimalMark::Comma),
+            (false, false) => column.defaults_to_point(delimiter).then_some(DecimalMark::Point),
+        };
+    }
+}
+
+/// Gives each column a name of its own, and drops those with neither a name nor a value.
+pub(super) fn name_columns(columns: &mut Vec<Column>, header: Option<&Row>, units: Option<&Row>) {
+    for (at, column) in columns.iter_mut().enumerate() {
+        let text = |row: Option<&Row>| row.map_or("", |row| shown(row.cell(at))).to_owned();
+        (column.name, column.unit) = (text(header), text(units));
+        if column.name.is_empty() && column.cells().any(|cell| !cell.is_empty()) {
+            column.name = format!("column {}", at + 1);
+        }
+    }
+    columns.retain(|column| !column.name.is_empty());
+
+    let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
+    let groups = group_by_text(&mut names.iter().map(String::as_str));
+    let taken: HashMap<&str, usize> = groups.iter().map(|(name, places)| (*name, places.len())).collect();
+    for (name, places) in groups.iter().filter(|(_, places)| places.len() > 1) {
+        let numbered = (1..).map(|count| format!("{name} ({count})")).filter(|name| !taken.contains_key(name.as_str()));
+        places.iter().zip(numbered).for_each(|(&at, name)| columns[at].name = name);
+    }
+}
+
+/// Each distinct text with the places where it occurs, in order of first appearance.
+pub(super) fn group_by_text<'a>(texts: &mut dyn Iterator<Item = &'a str>) -> Vec<(&'a str, Vec<usize>)> {
+    let (mut groups, mut index) = (Vec::new(), HashMap::new());
+    for (at, text) in texts.enumerate() {
+        let group: usize = *index.entry(text).or_insert(groups.len());
+        if group == groups.len() {
+            groups.push((text, Vec::new()));
+        }
+        groups[group].1.push(at);
+    }
+    groups
+}
