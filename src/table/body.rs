@@ -100,7 +100,12 @@ impl Body {
             return false;
         }
         let is_note = row.extent() == 1 && !is_number(label);
-        is_note || is_statistic(label) || (!self.layout.fits(row) && (row.is_setting() || !row.has_number()))
+        let is_remark = if self.layout.fits(row) {
+            row.is_setting() && !row.has_number()
+        } else {
+            row.is_setting() || !row.has_number()
+        };
+        is_note || is_remark || is_statistic(label)
     }
 
     /// How many of the rows held at the end are data after all. A summary has a total, and labels that no row shares.

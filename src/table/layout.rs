@@ -195,7 +195,9 @@ impl<'a> Survey<'a> {
         let mut header = candidates.pop()?;
         while let Some(above) = candidates.pop() {
             let (upper, lower) = (self.names(above), self.names(header));
-            let is_apart = lower.line - upper.line > header - above;
+            // Some files have a blank line after every line.
+            let spacing = self.rows[header + 1].line - lower.line;
+            let is_apart = lower.line - upper.line > spacing * (header - above);
             let is_lesser = self.is_units(header) || lower.filled().all(|cell| cell == lower.cell(lower.extent() - 1));
             if upper.is_setting() || is_apart || !is_lesser || upper.filled().count() < lower.filled().count() {
                 break;

@@ -220,7 +220,7 @@ fn check_line_lengths(text: &str) -> Result<()> {
 }
 
 fn folded(name: &str) -> String {
-    let letters = name.trim_start_matches('#').chars().filter(|&c| !c.is_whitespace() && c != '_');
+    let letters = name.trim_start_matches(['#', '%']).chars().filter(|&c| !c.is_whitespace() && c != '_');
     // The micro sign looks the same as the Greek letter.
     letters.flat_map(char::to_lowercase).map(|c| if c == 'µ' { 'μ' } else { c }).collect()
 }

@@ -106,8 +106,11 @@ impl Row {
         self.cells().any(is_number)
     }
 
+    /// A row of numbers alone repeats nothing: it may be data that happen to match the names.
     pub fn repeats(&self, other: &Self) -> bool {
-        self.text.eq_ignore_ascii_case(&other.text) && self.ends[..self.extent()] == other.ends[..other.extent()]
+        self.text.eq_ignore_ascii_case(&other.text)
+            && self.ends[..self.extent()] == other.ends[..other.extent()]
+            && !self.filled().all(is_number)
     }
 
     /// Such as `Operator:,Kim` or `Mode=fast`.
@@ -120,11 +123,14 @@ impl Row {
         self.text.bytes().all(|byte| b"-=_*+:|".contains(&byte)) && self.filled().all(|cell| cell.len() >= 3)
     }
 
-    /// The first cell without its comment mark, if it has one. A spreadsheet's `#N/A` or `#REF!` has none.
+    /// The first cell without its comment mark, if it has one. A spreadsheet's `#N/A`, `#REF!` or `###` has none.
     pub fn after_comment_mark(&self) -> Option<&str> {
         let first = self.cell(0);
         let rest = first.trim_start_matches(['#', '%', '!']).trim_start_matches("//");
-        let is_error = || is_missing(first) || (first.ends_with(['!', '?']) && !first.contains(' '));
+        let is_error = || {
+            let is_overflow = rest.is_empty() && first.starts_with("###") && self.extent() > 1 && self.has_number();
+            is_overflow || is_missing(first) || (first.ends_with(['!', '?']) && !first.contains(' '))
+        };
         (rest.len() < first.len() && !is_error()).then_some(rest)
     }
 

@@ -68,7 +68,9 @@ impl Delimiter {
                 || (delimiter.is_blank_space() && text.contains('\t'))
         };
         let trials: Vec<_> = Self::BY_PRECEDENCE.into_iter().filter(occurs).map(trial).collect();
-        let Some(best) = trials.iter().rev().max_by_key(|trial| (trial.score, trial.digits)) else { return Self::None };
+        let Some(best) = trials.iter().rev().max_by_key(|trial| (trial.score, trial.has_header, trial.digits)) else {
+            return Self::None;
+        };
         // A header that fits is the strongest sign, unless it heads only a scrap of the file.
         let headed = trials.iter().find(|trial| trial.has_header && trial.score > 0 && 8 * trial.score >= best.score);
         headed.unwrap_or(best).delimiter
@@ -108,22 +110,31 @@ impl Trial {
         };
         let is_single = delimiter == Delimiter::None;
         let splits = is_single || layout.width > 1;
-        let mut trial = Self { delimiter, has_header: false, score: 0, digits: 0 };
-        if is_single && layout.header.as_ref().is_some_and(is_unsplit) {
-            return trial;
+        let body = || sample.iter().filter(|row| row.line >= layout.first_line && !row.is_comment());
+        let header = layout.header.as_ref();
+        // Tabs that only line up the columns leave holes in the header, and rows of many lengths.
+        let is_padded = |header: &Row| {
+            delimiter == Delimiter::Tab
+                && header.filled().count() < header.extent()
+                && body().any(|row| row.len() < header.extent())
+        };
+        let has_header = splits && layout.header_fits && header.is_some_and(|header| !is_padded(header));
+        let mut trial = Self { delimiter, has_header, score: 0, digits: 0 };
+        if is_single && header.is_some_and(is_unsplit) {
+            return Self { has_header: false, ..trial };
         }
-        for row in sample.iter().filter(|row| row.line >= layout.first_line && !row.is_comment()) {
+        for row in body() {
             let numbers = || row.cells().filter(|cell| is_number(cell));
             trial.digits += if is_single { 0 } else { numbers().map(str::len).sum() };
             trial.score += match numbers().take(2).count() {
+                // The fault is the header's, and is worth a message of its own.
+                _ if splits && !layout.header_fits => 0,
                 _ if !splits || !layout.fits(row) => -Self::FULL_ROW,
                 _ if is_unsplit(row) => 0,
                 2 => Self::FULL_ROW,
                 count => count as isize,
             };
         }
-        trial.has_header = splits && layout.header.is_some() && layout.header_fits;
-        trial.score += isize::from(trial.has_header && !is_single && !layout.header.as_ref().is_some_and(is_unsplit));
         trial
     }
 }

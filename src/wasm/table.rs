@@ -1,5 +1,6 @@
 //! Tables. JavaScript keeps each one as packed bytes, and opens one at a time.
 
+use super::exchange::to_json;
 use super::from_json;
 use crate::error::{Result, ensure, fault};
 use crate::{Cell, Dataset, Matrix, Table, limits};
@@ -41,7 +42,7 @@ impl OpenTable {
     /// The names, the numeric ones, the units, the row count and the skipped lines, as JSON.
     pub fn outline(&self) -> String {
         let table = &self.0;
-        json(&(table.columns(), table.numeric_columns(), table.units(), table.row_count(), table.skipped()))
+        to_json(&(table.columns(), table.numeric_columns(), table.units(), table.row_count(), table.skipped()))
     }
 
     pub fn lines(&self) -> Vec<usize> {
@@ -49,7 +50,7 @@ impl OpenTable {
     }
 
     pub fn preview(&self, rows: f64) -> String {
-        json(&self.0.preview(rows as usize))
+        to_json(&self.0.preview(rows as usize))
     }
 
     pub fn numbers(&self, column: &str) -> Result<Vec<f64>> {
@@ -57,7 +58,7 @@ impl OpenTable {
     }
 
     pub fn texts(&self, column: &str) -> Result<String> {
-        Ok(json(&self.0.texts(column)?))
+        Ok(to_json(&self.0.texts(column)?))
     }
 
     pub fn inputs(&self, columns: &str) -> Result<Vec<f64>> {
@@ -86,11 +87,6 @@ impl OpenTable {
         let named: Vec<_> = serials.iter().zip(&tables).map(|(serial, table)| (serial.as_str(), &table.0)).collect();
         Ok(flat_fleet(&Table::fleet_from_tables(&named, &from_json(columns)?)?))
     }
-}
-
-fn json(value: &impl serde::Serialize) -> String {
-    // Strings, whole numbers and lists of them cannot fail.
-    serde_json::to_string(value).unwrap_or_default()
 }
 
 fn cells_of(row: &JsValue, line: usize, bytes: &mut usize) -> Result<Vec<Cell>> {
