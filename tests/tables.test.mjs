@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { test } from "node:test";
-import { fleetFromTables, readTable, tableFromCells } from "mlp-retrain";
+import { mock, test } from "node:test";
+
+// The package hides its wasm memory, so watch it being made.
+const instances = mock.method(WebAssembly, "Instance");
+const { fleetFromTables, readTable, tableFromCells } = await import("mlp-retrain");
+const wasmBytes = () => instances.mock.calls[0].result.exports.memory.buffer.byteLength;
 
 const fixture = (name) => readTable(readFileSync(new URL(`fixtures/tables/${name}`, import.meta.url)));
 

@@ -91,6 +91,7 @@ fn head(text: &str, line: usize) -> &str {
 /// How well one delimiter splits the sample.
 struct Trial {
     delimiter: Delimiter,
+    /// Whether a row of words alone fits above the data.
     has_header: bool,
     score: isize,
     /// The length of all cells that are numbers.
@@ -118,7 +119,8 @@ impl Trial {
                 && header.filled().count() < header.extent()
                 && body().any(|row| row.len() < header.extent())
         };
-        let has_header = splits && layout.header_fits && header.is_some_and(|header| !is_padded(header));
+        let has_header =
+            splits && layout.header_fits && header.is_some_and(|header| !header.has_number() && !is_padded(header));
         let mut trial = Self { delimiter, has_header, score: 0, digits: 0 };
         if is_single && header.is_some_and(is_unsplit) {
             return Self { has_header: false, ..trial };
