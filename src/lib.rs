@@ -4,6 +4,7 @@ mod error;
 pub mod limits;
 
 mod dataset;
+mod export;
 mod linalg;
 mod model;
 mod network;
@@ -20,6 +21,7 @@ pub mod plot;
 
 pub use dataset::Dataset;
 pub use error::{Code, Error, Result};
+pub use export::{BlobOptions, COptions, Precision, safe_file_names};
 pub use linalg::{Eigen, Matrix};
 pub use model::{Model, ModelOptions, Scaling};
 pub use network::{Activation, DenseLayer, Graph, Layer, Layout, Loss, Network, NetworkOptions, Unit};

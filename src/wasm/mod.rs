@@ -3,6 +3,8 @@
 #[cfg(feature = "js")]
 mod exchange;
 #[cfg(feature = "js")]
+mod export;
+#[cfg(feature = "js")]
 mod model;
 #[cfg(feature = "js")]
 mod network;

@@ -1,7 +1,10 @@
 // The public names, which every entry but the plots exports.
 export type { ErrorCode, RetrainError } from "./errors.js";
+export { safeFileNames } from "./export.js";
 export type {
   Activation,
+  BlobOptions,
+  COptions,
   DenseLayer,
   Graph,
   Layer,
@@ -10,6 +13,7 @@ export type {
   Method,
   ModelOptions,
   NetworkOptions,
+  Precision,
   SavedModel,
   Scaling,
   StopReason,

@@ -1,7 +1,7 @@
 import { core } from "./core.js";
 import { fault } from "./errors.js";
 import { begin, beginWith, Reply, sendRows, sendVector } from "./exchange.js";
-import type { ModelOptions, SavedModel } from "./generated/core/mlp_retrain.js";
+import type { BlobOptions, COptions, ModelOptions, SavedModel } from "./generated/core/mlp_retrain.js";
 import { type Network, networkOf, networkState, reweighted } from "./network.js";
 import { toJson } from "./options.js";
 import { receiveState, type State, slotOf } from "./resident.js";
@@ -103,6 +103,41 @@ export class Model {
   /** MacKay's γ: how many directions in weight space `data` determine more firmly than the weight decay does. */
   effectiveParameters(data: Dataset): number {
     return core().model_effective_parameters(slotOf(this.#state), beginWith(data));
+  }
+
+  /** One C99 header with the weights in it, which defines `NAME_predict` and `NAME_self_check`. */
+  toC(options: COptions): string {
+    return core().model_to_c(slotOf(this.#state), toJson(options));
+  }
+
+  /** One C99 header for a whole fleet, which loads any unit's {@link toBlob}. Every unit gives the same text. */
+  toFirmware(options: COptions): string {
+    return core().model_to_firmware(slotOf(this.#state), toJson(options));
+  }
+
+  /** This unit's weights, trained range and test vectors, to write to flash. */
+  toBlob(options: BlobOptions): Uint8Array {
+    return core().model_to_blob(slotOf(this.#state), toJson(options));
+  }
+
+  /** Float32, scaling included, from `inputs` to `outputs`, each [rows, columns]. */
+  toOnnx(): Uint8Array {
+    return core().model_to_onnx(slotOf(this.#state));
+  }
+
+  /** Per target, the largest error that the C's float arithmetic adds: at `inputs`, or over the trained range. */
+  floatError(inputs?: Rows): number[] {
+    begin();
+    if (inputs !== undefined) sendRows(inputs, "inputs");
+    const count = core().model_float_error(slotOf(this.#state), inputs !== undefined);
+    return new Reply().numbers(count);
+  }
+
+  /** CSV of the inputs, the predictions, and whether each row lies in the trained range. Safe in a spreadsheet. */
+  predictionsCsv(inputs: Rows): string {
+    begin();
+    sendRows(inputs, "inputs");
+    return core().model_predictions_csv(slotOf(this.#state));
   }
 
   /** Versioned plain data that gives back the same bits. */

@@ -1,0 +1,77 @@
+//! CSV that a spreadsheet opens as values, never as formulas.
+
+use super::device::input_label;
+use crate::error::Result;
+use crate::linalg::Matrix;
+use crate::model::Model;
+
+/// RFC 4180 text, cell by cell.
+#[derive(Default)]
+pub(crate) struct Csv {
+    text: String,
+    is_within_row: bool,
+}
+
+impl Csv {
+    /// An apostrophe goes before whatever could start a formula: at the start of the text, and wherever a spreadsheet
+    /// that splits on semicolons or tabs would see a new cell begin.
+    pub fn text(&mut self, text: &str) {
+        let needs_quotes = text.bytes().any(|byte| b",;\t\r\n\"".contains(&byte));
+        let quote = if needs_quotes { "\"" } else { "" };
+        self.cell(quote);
+        let mut could_start_cell = true;
+        for character in text.chars() {
+            if could_start_cell && matches!(character, '=' | '+' | '-' | '@' | '＝' | '＋' | '－' | '＠') {
+                self.text.push('\'');
+            }
+            if character == '"' {
+                self.text.push('"');
+            }
+            self.text.push(character);
+            let is_skipped = character <= ' ' || character == '"' || character.is_whitespace();
+            could_start_cell = matches!(character, ';' | '\t' | '\r' | '\n') || (could_start_cell && is_skipped);
+        }
+        self.text += quote;
+    }
+
+    /// The shortest digits that read back as the same number. Empty if it is not finite.
+    pub fn number(&mut self, value: f64) {
+        let digits = if value.is_finite() { serde_json::to_string(&value).unwrap_or_default() } else { String::new() };
+        self.cell(digits.strip_suffix(".0").unwrap_or(&digits));
+    }
+
+    pub fn end_row(&mut self) {
+        self.text += "\r\n";
+        self.is_within_row = false;
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    fn cell(&mut self, start: &str) {
+        if std::mem::replace(&mut self.is_within_row, true) {
+            self.text.push(',');
+        }
+        self.text += start;
+    }
+}
+
+impl Model {
+    /// A header, then for each row its inputs, its predictions, and 1 or 0 for whether it lies in the trained range.
+    pub fn predictions_csv(&self, inputs: &Matrix) -> Result<String> {
+        let (outputs, in_range) = (self.predict(inputs)?, self.in_range(inputs)?);
+        let mut csv = Csv::default();
+        (0..self.network.input_count()).for_each(|input| csv.text(&input_label(self, input)));
+        (0..self.network.outputs().len()).for_each(|target| csv.text(&self.target_label(target)));
+        csv.text("in range");
+        csv.end_row();
+        for (row, is_inside) in in_range.into_iter().enumerate() {
+            for values in [inputs.row(row), outputs.row(row), &[is_inside.into()]] {
+                values.iter().for_each(|&value| csv.number(value));
+            }
+            csv.end_row();
+        }
+        Ok(csv.finish())
+    }
+}

@@ -1,0 +1,40 @@
+//! File names from serial numbers.
+
+use std::collections::HashMap;
+
+const MOST_CHARACTERS: usize = 64;
+
+/// A file-name stem for each name, to which the caller adds an extension.
+///
+/// Stems hold only ASCII letters, digits, `-` and `_`, so no file system treats one specially or confuses two. They
+/// differ even where case is ignored: a later stem that would not gets `~2`, `~3` and so on.
+///
+/// ```
+/// assert_eq!(mlp_retrain::safe_file_names(&["A-1", "a-1", "../x", "CON"]), ["A-1", "a-1~2", "___x", "_CON"]);
+/// ```
+pub fn safe_file_names(names: &[impl AsRef<str>]) -> Vec<String> {
+    let mut counts = HashMap::new();
+    let distinct = |stem: String| {
+        let count = counts.entry(stem.to_ascii_lowercase()).or_insert(0_usize);
+        *count += 1;
+        if *count == 1 { stem } else { format!("{stem}~{count}") }
+    };
+    names.iter().map(|name| portable(name.as_ref())).map(distinct).collect()
+}
+
+fn portable(name: &str) -> String {
+    let plain = |character: char| if character.is_ascii_alphanumeric() || character == '-' { character } else { '_' };
+    let stem: String = name.chars().take(MOST_CHARACTERS).map(plain).collect();
+    // Windows devices, and what a command would read as an option.
+    let is_special = matches!(
+        stem.to_ascii_lowercase().as_bytes(),
+        b"" | b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
+            | [b'c', b'o', b'm', b'0'..=b'9']
+            | [b'l', b'p', b't', b'0'..=b'9']
+            | [b'-', ..]
+    );
+    if is_special { format!("_{stem}") } else { stem }
+}
