@@ -1,6 +1,7 @@
 // Builds dist/, skipping each step whose sources have not changed. With --core, a built plot module is left as it is.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { bundle } from "./bundle.mjs";
@@ -10,6 +11,10 @@ import { needNodeModules, needRust, needWasmBindgen, needWasmOpt, WASM_TARGET } 
 const CRATE_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs"];
 const PACKAGE_SOURCES = ["www/lib", "tsconfig.json", "tsconfig.build.json", "package-lock.json", "scripts/bundle.mjs"];
 const WASM_FEATURES = "simd bulk-memory nontrapping-float-to-int sign-ext reference-types multivalue mutable-globals";
+// A fifth smaller than the release profile alone, at the same speed of training. Level "s" trains 4 to 8 times slower.
+const COMPACT = ["-Copt-level=2", "-Cllvm-args=-inline-threshold=50", "-Cllvm-args=-unroll-runtime=false"];
+// Panic messages name source files, and would carry the builder's home folder into the package.
+const ANONYMOUS = `target.${WASM_TARGET}.rustflags=${JSON.stringify([`--remap-path-prefix=${homedir()}=~`])}`;
 
 function digest(paths, hash = createHash("sha256")) {
   for (const path of paths.sort()) {
@@ -38,7 +43,19 @@ function compile(feature, folder) {
   const wasmOpt = needWasmOpt();
   const selection = ["--target", WASM_TARGET, "--no-default-features", "--features", feature];
   // Beside an rlib, Cargo would skip link-time optimisation.
-  run("cargo", "rustc", "--lib", "--crate-type", "cdylib", "--release", ...selection);
+  run(
+    "cargo",
+    "rustc",
+    "--lib",
+    "--crate-type",
+    "cdylib",
+    "--release",
+    ...selection,
+    "--config",
+    ANONYMOUS,
+    "--",
+    ...COMPACT,
+  );
   const { target_directory } = JSON.parse(output("cargo", "metadata", "--no-deps", "--format-version", "1"));
   const compiled = join(target_directory, WASM_TARGET, "release/mlp_retrain.wasm");
   run("wasm-bindgen", "--target", "web", "--omit-default-module-path", "--out-dir", folder, compiled);
