@@ -35,6 +35,11 @@ fn every_way_of_saving_gives_the_clean_table() {
         "Bench two\nGain 5\nRate 9\nSpan 7\nx   y\n--- -----\n0 1.5\n10 -2.25\n20 1200\n",
         "time of day   x    y\n1 May 12:00   0    1.5\n1 May 12:01   10   -2.25\n1 May 12:02   20   1200\n",
         "```\n| x | y |\n|---|--:|\n| 0 | 1.5 |\n| 10 | -2.25 |\n| 20 | 1200 |\n```\n",
+        "Param,Low,High\nRange,0,100\nOffset,1,2\nGain,3,4\nid,x,y\na,0,1.5\nb,10,-2.25\nc,20,1200\n",
+        "Unit\tV\tV\nStart\t0.5\t0.5\nStep\t0.1\t0.1\nIndex\tx\ty\n\t0\t1.5\n\t10\t-2.25\n\t20\t1200\n",
+        "x,y,Start,Step,\nSequence,Volt,-6e-3,1e-5\n0,1.5,\n10,-2.25,\n20,1200,\n",
+        "! analyser\n! x y\n0 1.5 # warm\n10 -2.25\n20 1200\n",
+        "id,x,y\na,0,1.5\nb,10,-2.25\nc,20,1200\n\nMin,0,-2.25\nMax,20,1200\n",
         "sep=;\nx;y\n0;1.5\n10;-2.25\n20;1200\n",
         "Operator,Kim\nGain,5\nx,y\n0,1.5\n10,-2.25\n20,1200\n",
         "Operator,Kim\nx,y\n0,1.5\n10,-2.25\n20,1200\n",
@@ -74,6 +79,8 @@ fn columns_get_names_of_their_own() {
         (" T ,,T,T (1),\n1,2,3,4,\n", &["T (2)", "column 2", "T (3)", "T (1)"], 1),
         ("ref,101,102\n1,2,3\n4,5,6\n", &["ref", "101", "102"], 2),
         ("Time,101,102\n12:00,2,3\n12:01,5,6\n", &["Time", "101", "102"], 2),
+        ("ref,101,102\nkPa,V,V\n1,2,3\n", &["ref", "101", "102"], 1),
+        ("Diode test,run A\nV,I\n1,2\n", &["V", "I"], 1),
         ("id,note\na,b\nc,d\n", &["id", "note"], 2),
     ] {
         let table = read(text);
@@ -95,13 +102,16 @@ fn what_cannot_be_read_is_named() {
         ("x,y\n1,2\nopen,short\n2,3\n4,5\n", "line 3, column \"x\""),
         ("x,y\n1,2\n#REF!,3\n4,5\n", "line 3, column \"x\""),
         ("x,y\n1,2\n####,3\n4,5\n", "line 3, column \"x\""),
+        ("id,x,y\nA,1,2\nB,open,short\nC,3,4\n", "line 3, column \"x\""),
+        ("id,x,y\nleft,1,2\nid,y,x\nright,3,4\n", "line 3"),
+        ("x z y\n1 1 2 3\n", "line 2"),
         ("x,y\n1 V,2 V\n3 V,4 V\n", "line 2, column \"x\""),
         ("x,y\n1,2\ny,x\n3,4\n5,6\n", "line 3"),
         ("x,y\n1,2\n,3\n", "line 3, column \"x\": the input is missing"),
         ("x,y\n1,2\nUnit B\n3,4\n", "line 3"),
         ("x,y\n1,2\n3,4\n5", "line 4"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "line 3"),
-        ("x,y\n1,5,2,5\n3,5,4,5\n", "line 2 (\"1 5 2 5\") has 4 cells, but the header on line 1 has 2"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "line 2 (\"1 5 2 5\") ends at column 4, but the header on line 1"),
         ("x z y\n1 2 3\n4 6\n7 8 9\n", "line 3"),
         ("x,y,note\n1,2,\"\n3,4,\"\n5,6,\n", "line 2 opens a quote"),
         ("x,y\n1,\"2\n3,4\n5,6\n", "line 2 opens a quote"),
@@ -130,6 +140,7 @@ fn other_columns_or_options_settle_what_is_ambiguous() {
     assert_eq!(single.numbers("column 1").unwrap(), [1.5, 2.5]);
     let header_on = |line| TableOptions { header_line: Some(line), ..Default::default() };
     assert_eq!(with("a,b\n\n25,50\n1,2\n", header_on(3)).numbers("50").unwrap(), [2.0]);
+    assert_eq!(with("x,y\nfurlongs,widgets\n1,2\n", header_on(1)).units(), ["furlongs", "widgets"]);
     assert_eq!(with("Rig 4, May\n1,2,3\n", header_on(0)).numbers("column 3").unwrap(), [3.0]);
     assert_eq!(Table::parse_with("a,b\n1,2\n", &header_on(9)).unwrap_err().code, Code::InvalidOption);
 }

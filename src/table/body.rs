@@ -108,14 +108,19 @@ impl Body {
         is_note || is_remark || is_statistic(label)
     }
 
-    /// How many of the rows held at the end are data after all. A summary has a total, and labels that no row shares.
+    /// How many of the rows held at the end are data after all. A summary has a total or a gap above it, and labels
+    /// that no row shares.
     fn held_data(&self) -> usize {
-        let has_total = self.held.iter().any(|row| is_total(label(row)));
+        let is_set_apart = match (&self.table.lines[..], self.held.first()) {
+            ([.., before, last], Some(first)) => first.line - last > last - before,
+            _ => false,
+        };
+        let is_summary = is_set_apart || self.held.iter().any(|row| is_total(label(row)));
         let is_data = |row: &Row| {
             let (own, column) = (label(row), row.cells().take_while(|cell| cell.is_empty()).count());
             let is_shared = self.held.iter().filter(|other| label(other) == own).count() > 1
                 || self.table.columns.get(column).is_some_and(|column| column.cells().any(|cell| cell == own));
-            is_statistic(own) && (is_shared || !has_total)
+            is_statistic(own) && (is_shared || !is_summary)
         };
         self.held.iter().rposition(is_data).map_or(0, |last| last + 1)
     }
@@ -157,15 +162,15 @@ impl Body {
         let Layout { header, width, .. } = &self.layout;
         let (line, text) = (row.line, row.excerpt());
         let model =
-            header.as_ref().map_or("the other rows have".into(), |row| format!("the header on line {} has", row.line));
+            header.as_ref().map_or("the other rows end".into(), |row| format!("the header on line {} ends", row.line));
         let (count, cause) = if row.len() < *width {
-            (row.len(), format!("column {} or an earlier one is missing", row.len() + 1))
+            (row.len(), "add a delimiter for each empty cell, or start a remark with #")
         } else {
-            (row.extent(), format!("column {} is extra. Quote any cell that holds the delimiter", width + 1))
+            (row.extent(), "name every column, and quote any cell that holds the delimiter")
         };
         fault!(
             InvalidTable,
-            "line {line} (\"{text}\") has {count} cells, but {model} {width}: {cause}. \
+            "line {line} (\"{text}\") ends at column {count}, but {model} at column {width}: {cause}. \
              If the layout is misjudged, set the option delimiter or headerLine"
         )
     }

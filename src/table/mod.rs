@@ -1,6 +1,6 @@
 //! Tables as engineers and instruments save them, into datasets and fleets. `docs/tables.md` gives the rules.
 //!
-//! `split` turns text into rows, `layout` finds the header among them, `body` sorts them into columns,
+//! `split` turns text into rows, `survey` and `layout` find the header among them, `body` sorts them into columns,
 //! and `select` makes datasets of those. Cells stay text until their column is asked for as numbers.
 
 mod body;
@@ -10,6 +10,7 @@ mod number;
 mod row;
 mod select;
 mod split;
+mod survey;
 mod words;
 
 pub use number::DecimalMark;

@@ -129,7 +129,7 @@ impl Row {
         let rest = first.trim_start_matches(['#', '%', '!']).trim_start_matches("//");
         let is_error = || {
             let is_overflow = rest.is_empty() && first.starts_with("###") && self.extent() > 1 && self.has_number();
-            is_overflow || is_missing(first) || (first.ends_with(['!', '?']) && !first.contains(' '))
+            is_overflow || is_missing(first) || (rest.ends_with(['!', '?']) && !first.contains(' '))
         };
         (rest.len() < first.len() && !is_error()).then_some(rest)
     }

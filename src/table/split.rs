@@ -122,8 +122,8 @@ impl Trial {
         let has_header =
             splits && layout.header_fits && header.is_some_and(|header| !header.has_number() && !is_padded(header));
         let mut trial = Self { delimiter, has_header, score: 0, digits: 0 };
-        if is_single && header.is_some_and(is_unsplit) {
-            return Self { has_header: false, ..trial };
+        if is_single && (header.is_some_and(is_unsplit) || !body().any(Row::has_number)) {
+            return Self { has_header: false, score: isize::MIN, ..trial };
         }
         for row in body() {
             let numbers = || row.cells().filter(|cell| is_number(cell));
@@ -174,8 +174,12 @@ impl<'a> Rows<'a> {
 
         let mut fields = self.record.iter().peekable();
         while let Some(field) = fields.next() {
-            if field.is_empty() && self.delimiter.is_blank_space() {
-                continue;
+            if self.delimiter.is_blank_space() {
+                match field {
+                    "" => continue,
+                    "#" if row.has_number() && !row.is_comment() => break,
+                    _ => {}
+                }
             }
             if !fields.peek().is_some_and(|next| continues(self.delimiter, field, next)) {
                 row.push(field);
