@@ -145,7 +145,7 @@ impl Dataset {
         self.deviations.as_ref().is_none_or(|deviations| deviations[(row, target)].is_finite())
     }
 
-    fn is_verification_row(&self, row: usize) -> bool {
+    pub(crate) fn is_verification_row(&self, row: usize) -> bool {
         self.verify.binary_search(&row).is_ok()
     }
 
@@ -153,6 +153,24 @@ impl Dataset {
     pub(crate) fn count(&self, row: usize, target: usize) -> f64 {
         let fitted = self.is_measured(row, target) && !self.is_verification_row(row);
         f64::from(fitted) * self.row_weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    pub(crate) fn is_fitted(&self, row: usize) -> bool {
+        (0..self.targets.columns()).any(|target| self.count(row, target) > 0.0)
+    }
+
+    /// The number of readings that are fitted.
+    pub(crate) fn reading_count(&self) -> usize {
+        (0..self.rows())
+            .map(|row| (0..self.targets.columns()).filter(|&target| self.count(row, target) > 0.0).count())
+            .sum()
+    }
+
+    /// The same rows, so that their numbers hold, with some given no weight.
+    pub(crate) fn without_rows(&self, rows: &[usize]) -> Result<Self> {
+        let mut weights = self.row_weights.clone().unwrap_or_else(|| vec![1.0; self.rows()]);
+        rows.iter().for_each(|&row| weights[row] = 0.0);
+        self.clone().with_row_weights(weights)
     }
 
     /// Each reading's weight in a fit, or `None` if all are 1. `by_deviation` maps a target and a deviation to a factor.
@@ -177,7 +195,7 @@ impl Dataset {
     }
 
     fn with_something_to_fit(self) -> Result<Self> {
-        let any = (0..self.rows()).any(|row| (0..self.targets.columns()).any(|target| self.count(row, target) > 0.0));
+        let any = (0..self.rows()).any(|row| self.is_fitted(row));
         ensure!(
             any,
             InvalidData,

@@ -154,8 +154,25 @@ impl Matrix {
     }
 
     /// Multiplies each row by its factor.
-    pub(crate) fn scale_rows(&mut self, factors: impl IntoIterator<Item = f64>) {
-        (0..self.rows).zip(factors).for_each(|(row, factor)| super::scale(self.row_mut(row), factor));
+    pub(crate) fn scale_rows(&mut self, factors: &[f64]) {
+        factors.iter().enumerate().for_each(|(row, &factor)| super::scale(self.row_mut(row), factor));
+    }
+
+    /// Each value squared.
+    pub(crate) fn squared(mut self) -> Self {
+        self.values.iter_mut().for_each(|value| *value *= *value);
+        self
+    }
+
+    pub(crate) fn append(&mut self, below: &Self) {
+        assert_eq!(below.columns, self.columns);
+        self.values.extend_from_slice(&below.values);
+        self.rows += below.rows;
+    }
+
+    pub(crate) fn truncate(&mut self, rows: usize) {
+        self.rows = self.rows.min(rows);
+        self.values.truncate(self.rows * self.columns);
     }
 
     /// A v.

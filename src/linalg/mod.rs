@@ -39,6 +39,10 @@ pub(crate) fn moved(start: &[f64], factor: f64, direction: &[f64]) -> Vec<f64> {
     start.iter().zip(direction).map(|(start, direction)| start + factor * direction).collect()
 }
 
+pub(crate) fn multiply_each(values: &mut [f64], factors: &[f64]) {
+    values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+}
+
 pub(crate) fn scale(vector: &mut [f64], factor: f64) {
     vector.iter_mut().for_each(|value| *value *= factor);
 }

@@ -1,6 +1,6 @@
 //! Outputs, the error, and their first derivatives.
 
-use super::pass::{BLOCK, Batch, Buffers, Pass, add_products, blocks};
+use super::pass::{BLOCK, Batch, Buffers, Pass, blocks};
 use super::topology::Topology;
 use crate::linalg::Matrix;
 use std::ops::Range;
@@ -29,13 +29,27 @@ impl Topology {
             for patterns in blocks(batch.inputs.rows(), self.block_size()) {
                 pass.score(batch, &patterns, &mut losses);
                 if let Some(gradient) = &mut gradient {
-                    pass.find_slopes();
-                    pass.backward(self.inputs, false);
-                    add_products(self, &pass.rows.errors, &pass.rows.values, gradient);
+                    pass.add_gradient(gradient);
                 }
             }
         });
         losses
+    }
+
+    /// Jᵀ v, where J = ∂y/∂w and `vector` is shaped like the outputs.
+    pub fn pull_back(&self, weights: &[f64], inputs: &Matrix, vector: &Matrix) -> Vec<f64> {
+        let mut sums = vec![0.0; self.weight_count];
+        Pass::run(self, weights, |pass| {
+            for patterns in blocks(inputs.rows(), self.block_size()) {
+                pass.forward(inputs, &patterns);
+                let Buffers { seeds, outputs, .. } = &mut *pass.rows;
+                seeds.reshape(self.outputs.len(), patterns.len());
+                seeds.load(vector, &patterns);
+                self.head.through_link(&mut seeds.values, &outputs.values, patterns.len());
+                pass.add_gradient(&mut sums);
+            }
+        });
+        sums
     }
 
     /// ∂y/∂w, with a row for each output of each pattern.

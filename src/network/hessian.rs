@@ -9,10 +9,10 @@
 //! The bracketed products serve every unit i of a layer. Within a layer g is zero and both (i, k) and (j, l) are
 //! symmetric, which leaves a quarter of the work. Without the terms in σ the same code gives JᵀJ.
 
-use super::pass::{Batch, Pass, Rows, blocks, multiply_each};
+use super::pass::{Batch, Pass, Rows, blocks};
 use super::tangent::Order;
 use super::topology::{Block, Topology};
-use crate::linalg::{Matrix, dot, multiply_transposed};
+use crate::linalg::{Matrix, dot, multiply_each, multiply_transposed};
 use std::ops::Range;
 
 /// The most values held as bracketed products at a time.

@@ -4,7 +4,7 @@
 
 use super::loss::Head;
 use super::topology::{Block, Run, Topology};
-use crate::linalg::{Matrix, View, add_scaled, dot, multiply, multiply_transposed};
+use crate::linalg::{Matrix, View, add_scaled, dot, multiply, multiply_each, multiply_transposed};
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -120,10 +120,6 @@ fn run_weights<'a>(block: &Block, run: &Run, weights: &'a [f64]) -> View<'a> {
     View::new(&weights[block.first_weight + run.column..], block.rows.len(), run.rows.len(), block.width())
 }
 
-pub fn multiply_each(values: &mut [f64], factors: &[f64]) {
-    values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
-}
-
 /// For each weight, adds the sum over the patterns of its unit's row of `units` times its source's row of `sources`.
 pub fn add_products(topology: &Topology, units: &Rows, sources: &Rows, sums: &mut [f64]) {
     for block in &topology.blocks {
@@ -220,6 +216,13 @@ impl Pass<'_> {
                 *loss += weight * head.cross_entropy(a, y[p], t[p], all);
             }
         }
+    }
+
+    /// Carries the seeds back to the weights.
+    pub fn add_gradient(&mut self, gradient: &mut [f64]) {
+        self.find_slopes();
+        self.backward(self.topology.inputs, false);
+        add_products(self.topology, &self.rows.errors, &self.rows.values, gradient);
     }
 
     pub fn find_slopes(&mut self) {

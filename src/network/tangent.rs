@@ -2,9 +2,9 @@
 //! direction, exactly. Along a shift of the data that gives ΔT (eq. 15), along a vector of weights the product of the
 //! Hessian with it, and along one unit's summed input that unit's rows of the Hessian.
 
-use super::pass::{Batch, Buffers, Pass, add_products, blocks, multiply_each};
+use super::pass::{Batch, Buffers, Pass, add_products, blocks};
 use super::topology::Topology;
-use crate::linalg::{Matrix, add_scaled};
+use crate::linalg::{Matrix, add_scaled, multiply_each};
 use std::ops::Range;
 
 /// What changes.
@@ -22,6 +22,21 @@ pub(crate) enum Order {
 }
 
 impl Topology {
+    /// J v, shaped like the outputs, where J = ∂y/∂w.
+    pub fn output_change(&self, weights: &[f64], inputs: &Matrix, vector: &[f64]) -> Matrix {
+        let mut change = Matrix::zeros(inputs.rows(), self.outputs.len());
+        Pass::run(self, weights, |pass| {
+            for patterns in blocks(inputs.rows(), self.block_size()) {
+                pass.forward(inputs, &patterns);
+                pass.find_slopes();
+                pass.rows.value_changes.zero(self.row_count, patterns.len());
+                pass.change_values(0, &[0..0, self.inputs..self.row_count], Some(vector));
+                pass.rows.seeds.store(&mut change, &patterns);
+            }
+        });
+        change
+    }
+
     /// The derivative of ∇E along `direction`.
     pub fn gradient_change(&self, weights: &[f64], batch: Batch, direction: Direction) -> Vec<f64> {
         let mut change = vec![0.0; self.weight_count];
@@ -68,9 +83,10 @@ impl Pass<'_> {
         changed
     }
 
-    /// Forward from block `first`, where only the `changed` rows can be other than zero.
+    /// Forward from block `first`, where only the `changed` rows can be other than zero. Leaves the change in the
+    /// outputs as the seeds.
     fn change_values(&mut self, first: usize, changed: &[Range<usize>; 2], moved_weights: Option<&[f64]>) {
-        let Buffers { values, slopes, value_changes, .. } = &mut *self.rows;
+        let Buffers { values, slopes, value_changes, outputs, seeds, .. } = &mut *self.rows;
         for block in &self.topology.blocks[first..] {
             for rows in changed {
                 for run in block.runs_within(rows.clone()) {
@@ -82,13 +98,13 @@ impl Pass<'_> {
             }
             multiply_each(value_changes.get_mut(&block.rows), slopes.get(&block.rows));
         }
+        seeds.gather(value_changes, &self.topology.output_rows);
+        self.topology.head.through_link(&mut seeds.values, &outputs.values, outputs.count);
     }
 
     /// Back from the outputs to block `first`.
     fn change_errors(&mut self, first: usize, order: Order, moved_weights: Option<&[f64]>, targets: Option<&[f64]>) {
-        let Buffers { slopes, errors, bends, value_changes, error_changes, outputs, precisions, seeds, .. } = self.rows;
-        seeds.gather(value_changes, &self.topology.output_rows);
-        self.topology.head.through_link(&mut seeds.values, &outputs.values, outputs.count);
+        let Buffers { slopes, errors, bends, value_changes, error_changes, precisions, seeds, .. } = self.rows;
         if let Some(target_changes) = targets {
             add_scaled(&mut seeds.values, -1.0, target_changes);
         }

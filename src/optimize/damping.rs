@@ -5,13 +5,21 @@ use crate::linalg::{dot, square_norm};
 
 /// Fractions of the size of B. Below the least, rounding in B outweighs μ.
 const FIRST: f64 = 1e-4;
+const FIRST_NEAR_MINIMUM: f64 = 1e-9;
 const LEAST: f64 = 1e-15;
 const MOST: f64 = 1e8;
 
 #[derive(Default)]
-pub struct Damping(Option<f64>);
+pub struct Damping {
+    present: Option<f64>,
+    is_near_minimum: bool,
+}
 
 impl Damping {
+    pub fn near_minimum() -> Self {
+        Self { present: None, is_near_minimum: true }
+    }
+
     /// Raises μ until `attempt` gives a lower point. It also returns the step of the quadratic model.
     pub fn descend(
         &mut self,
@@ -19,14 +27,15 @@ impl Damping {
         size: f64,
         mut attempt: impl FnMut(f64) -> Option<(Vec<f64>, Point)>,
     ) -> Option<Point> {
-        let mut damping = self.0.take().unwrap_or(FIRST * size).max(LEAST * size);
+        let first = if self.is_near_minimum { FIRST_NEAR_MINIMUM } else { FIRST };
+        let mut damping = self.present.take().unwrap_or(first * size).max(LEAST * size);
         let mut growth = 2.0;
         while damping <= MOST * size && damping.is_normal() {
             if let Some((step, to)) = attempt(damping).filter(|(_, to)| to.value < from.value) {
                 let promised = 0.5 * (damping * square_norm(&step) - dot(&step, &from.gradient));
                 // Nielsen's rule, but free to fall faster: a network's curvature spans many decades.
                 let kept = (from.value - to.value) / promised;
-                self.0 = Some(damping * (1.0 - (2.0 * kept - 1.0).powi(3)).max(0.1));
+                self.present = Some(damping * (1.0 - (2.0 * kept - 1.0).powi(3)).max(0.1));
                 return Some(to);
             }
             damping *= growth;

@@ -13,6 +13,13 @@ pub struct LevenbergMarquardt {
     damping: Damping,
 }
 
+impl LevenbergMarquardt {
+    /// For a warm start, where the usual caution would waste the first iterations.
+    pub fn near_minimum() -> Self {
+        Self { damping: Damping::near_minimum() }
+    }
+}
+
 impl Rule for LevenbergMarquardt {
     fn step(&mut self, objective: &dyn Objective, from: &Point) -> Option<Point> {
         let curvature = objective.gauss_newton(&from.weights);

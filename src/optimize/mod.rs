@@ -17,6 +17,7 @@ mod secant;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use levenberg_marquardt::LevenbergMarquardt;
 pub(crate) use objective::{GaussNewton, Objective, Point};
 
 use crate::error::{Result, ensure};
@@ -120,7 +121,7 @@ impl Method {
             Self::Lbfgs => Box::<lbfgs::Lbfgs>::default(),
             Self::DiagonalNewton => Box::<diagonal_newton::DiagonalNewton>::default(),
             Self::Newton => Box::<newton::Newton>::default(),
-            Self::LevenbergMarquardt => Box::<levenberg_marquardt::LevenbergMarquardt>::default(),
+            Self::LevenbergMarquardt => Box::<LevenbergMarquardt>::default(),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A network and its data as an objective: E + ½ α |w|², in scaled values.
 
-use crate::linalg::{Matrix, add_scaled, all_finite, dot, moved, square_norm};
+use crate::linalg::{Matrix, add_scaled, all_finite, dot, moved, multiply_each, scale, square_norm};
 use crate::model::{Model, Scaled};
-use crate::network::{Batch, Head, Order, Topology};
+use crate::network::{Head, Order, Topology};
 use crate::optimize::{GaussNewton, Objective, Point};
 use std::sync::Arc;
 
@@ -44,8 +44,9 @@ impl Fit {
         if is_wide && Matrix::check_size(readings, weights).is_ok() { readings } else { weights }
     }
 
-    fn root_weights(&self) -> impl Iterator<Item = f64> {
-        self.data.weights.iter().flat_map(|weights| weights.values()).map(|weight| weight.sqrt())
+    /// Empty if all weigh 1.
+    fn root_weights(&self) -> Vec<f64> {
+        self.data.weights.iter().flat_map(|weights| weights.values()).map(|weight| weight.sqrt()).collect()
     }
 }
 
@@ -80,7 +81,7 @@ impl Objective for Fit {
             );
         }
         let mut jacobian = self.topology.jacobian(weights, &self.data.inputs);
-        jacobian.scale_rows(self.root_weights());
+        jacobian.scale_rows(&self.root_weights());
         GaussNewton::from_jacobian(jacobian, self.decay)
     }
 
@@ -89,19 +90,18 @@ impl Objective for Fit {
             return None;
         }
         let outputs = |length| self.topology.predict(&moved(weights, length, step), &self.data.inputs);
-        let (mut here, ahead, behind) = (outputs(0.0), outputs(PROBE), outputs(-PROBE));
-        let around = ahead.values().iter().zip(behind.values());
-        let mut second: Vec<f64> =
-            around.zip(here.values()).map(|((a, b), y)| (a + b - 2.0 * y) / (PROBE * PROBE)).collect();
+        let mut second = outputs(PROBE);
+        add_scaled(second.values_mut(), 1.0, outputs(-PROBE).values());
+        add_scaled(second.values_mut(), -2.0, outputs(0.0).values());
+        scale(second.values_mut(), (PROBE * PROBE).recip());
         if let Some(jacobian) = curvature.jacobian() {
-            second.iter_mut().zip(self.root_weights()).for_each(|(value, root)| *value *= root);
-            return Some(jacobian.combine_rows(&second));
+            multiply_each(second.values_mut(), &self.root_weights());
+            return Some(jacobian.combine_rows(second.values()));
         }
-        // Jᵀ v is the gradient for targets that leave v as the residuals.
-        add_scaled(here.values_mut(), -1.0, &second);
-        let mut bend = vec![0.0; weights.len()];
-        self.topology.losses(weights, Batch { targets: &here, ..self.data.batch() }, Some(&mut bend));
-        Some(bend)
+        if let Some(precisions) = &self.data.weights {
+            multiply_each(second.values_mut(), precisions.values());
+        }
+        Some(self.topology.pull_back(weights, &self.data.inputs, &second))
     }
 
     fn rows(&self) -> usize {

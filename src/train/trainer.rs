@@ -81,9 +81,7 @@ impl Trainer {
         let decay =
             options.weight_decay.unwrap_or(if model.weight_decay() > 0.0 { model.weight_decay() } else { FIRST_DECAY });
         let fit = Fit::new(&model, model.scale(data)?, decay);
-        model.widen_range(data.inputs(), |row| {
-            (0..data.targets().columns()).any(|target| data.count(row, target) > 0.0)
-        });
+        model.widen_range(data.inputs(), |row| data.is_fitted(row));
         let validation =
             options.validation.as_ref().map(|rows| model.scale(rows).map_err(|error| error.within("validation")));
         let validation = validation.transpose()?;

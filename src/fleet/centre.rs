@@ -1,0 +1,55 @@
+//! The unit to train on. Steps from a central unit are short, and a faulty unit is never central.
+
+use super::is_full;
+use crate::dataset::Dataset;
+use crate::linalg::{ascending_order, median};
+use crate::model::Scaling;
+use crate::random::sample_rows;
+
+const MOST_CANDIDATES: usize = 101;
+/// Columns are compared at this many ranks, so that neither the order nor the number of the rows matters.
+const RANKS: usize = 17;
+
+pub fn most_central<'a>(units: &[(&'a str, &'a Dataset)]) -> Option<(&'a str, &'a Dataset)> {
+    // A unit with the wrong columns must not set the pattern, however many rows it has.
+    let width = |data: &Dataset| (data.inputs().columns() << 20 | data.targets().columns()) as f64;
+    let usual = median(&units.iter().map(|(_, data)| width(data)).collect::<Vec<_>>());
+    let mut units: Vec<_> = units.iter().copied().filter(|(_, data)| width(data) == usual).collect();
+    let fullest = units.iter().map(|(_, data)| *data).max_by_key(|data| data.reading_count())?;
+    units.retain(|(_, data)| is_full(data, fullest));
+    let units: Vec<_> = sample_rows(units.len(), MOST_CANDIDATES).into_iter().map(|at| units[at]).collect();
+
+    let profiles: Vec<Vec<f64>> = units.iter().map(|(_, data)| profile(data)).collect();
+    let across = |at: usize| median(&profiles.iter().map(|profile| profile[at]).collect::<Vec<_>>());
+    let middle: Vec<f64> = (0..profiles[0].len()).map(across).collect();
+    let distance = |profile: &Vec<f64>| -> f64 {
+        let columns = profile.chunks(RANKS + 1).zip(middle.chunks(RANKS + 1));
+        let of_column = |(own, middle): (&[f64], &[f64])| {
+            let spread = Scaling::standardising(&middle[..RANKS]).scale;
+            let levels: f64 = own[..RANKS].iter().zip(middle).map(|(a, b)| ((a - b) / spread).powi(2)).sum();
+            levels / RANKS as f64 + ((own[RANKS] - middle[RANKS]) / spread).powi(2)
+        };
+        columns.map(of_column).sum()
+    };
+    Some(units[ascending_order(&profiles.iter().map(distance).collect::<Vec<_>>())[0]])
+}
+
+/// For each column its quantiles, and then its rms change from row to row, which shows noise and scrambling.
+fn profile(data: &Dataset) -> Vec<f64> {
+    let inputs = (0..data.inputs().columns()).map(|input| data.inputs().column(input).collect::<Vec<_>>());
+    let targets = (0..data.targets().columns()).map(|target| {
+        (0..data.rows()).filter(|&row| data.is_measured(row, target)).map(|row| data.targets()[(row, target)]).collect()
+    });
+    let mut profile = Vec::new();
+    for values in inputs.chain(targets) {
+        let order = ascending_order(&values);
+        let at_rank =
+            |rank: usize| order.get(rank * order.len().saturating_sub(1) / (RANKS - 1)).map_or(0.0, |&at| values[at]);
+        profile.extend((0..RANKS).map(at_rank));
+        profile.push(
+            (values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>() / values.len().max(1) as f64)
+                .sqrt(),
+        );
+    }
+    profile
+}

@@ -1,0 +1,78 @@
+//! What a caller may ask of a retrainer, and what it says of itself.
+
+use super::{RejectedPilot, Tolerance};
+use crate::dataset::Dataset;
+use crate::error::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+/// Which step a retrainer takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum RetrainMethod {
+    /// Any rows; the damping is chosen, and the true error checked.
+    #[default]
+    Auto,
+    /// Bishop's eqs. 13 to 16 and nothing more, for units with the reference's rows in order. It returns the step even
+    /// where that is worse, and the report says so.
+    Paper,
+}
+
+/// How to prepare a retrainer.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(rename = "RetrainerSettings"))]
+#[serde(default, deny_unknown_fields)]
+pub struct RetrainerOptions {
+    /// Default: "auto".
+    pub method: RetrainMethod,
+    /// The paper's step drops eigenvalues smaller in size than this times the largest. Default: ten times the size of
+    /// the most negative one.
+    pub cutoff: Option<f64>,
+    /// Earlier units, measured in full, from which to learn how the fleet varies. Faulty ones are kept out.
+    #[serde(skip)]
+    pub pilots: Vec<Dataset>,
+}
+
+impl RetrainerOptions {
+    pub(crate) fn check(&self) -> Result<()> {
+        let is_paper = self.method == RetrainMethod::Paper;
+        ensure!(is_paper || self.cutoff.is_none(), InvalidOption, "cutoff is for the method \"paper\"");
+        ensure!(!is_paper || self.pilots.is_empty(), InvalidOption, "pilots are for the method \"auto\"");
+        let is_fraction = self.cutoff.is_none_or(|cutoff| (0.0..=1.0).contains(&cutoff));
+        ensure!(is_fraction, InvalidOption, "cutoff must lie from 0 to 1");
+        Ok(())
+    }
+}
+
+/// How to retrain one unit.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields)]
+pub struct RetrainOptions {
+    /// `false` stops after the single linear step. Default: true.
+    pub refine: Option<bool>,
+    /// The limits that the unit must meet, or fail.
+    pub tolerance: Tolerance,
+}
+
+/// What a retrainer was prepared from, and what it learnt.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct RetrainerInfo {
+    /// Which step it takes.
+    pub method: RetrainMethod,
+    /// The cutoff of the paper's step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cutoff: Option<f64>,
+    /// The reference's number of rows.
+    pub rows: usize,
+    /// How many directions in weight space those determine.
+    pub effective_parameters: f64,
+    /// The reference model's error on its own unit, at points that were not fitted.
+    pub expected_rms: Vec<f64>,
+    /// The number of pilots that it learnt from.
+    pub pilots: usize,
+    /// The pilots that were kept out. A saved retrainer does not list them.
+    pub rejected_pilots: Vec<RejectedPilot>,
+}

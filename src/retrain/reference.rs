@@ -1,0 +1,192 @@
+//! The reference unit: its rows, and how well its own model fits them. Every unit is judged against this.
+
+use super::design::{Design, Modes};
+use super::estimate::{Belief, Estimator, LEAST_SLACK};
+use super::points::{Points, sum_by_target};
+use super::prior::Prior;
+use crate::error::{Result, ensure, fault};
+use crate::linalg::{Matrix, add_scaled, ascending_order, square_norm};
+use crate::model::{Model, Scaled, Scaling, extent};
+use crate::network::Head;
+use crate::random::sample_rows;
+use std::sync::Arc;
+
+/// The rows that stand for the whole range, where a mean over it is wanted.
+const PROBE_ROWS: usize = 64;
+/// No target weighs more than this many times the usual, however closely it is fitted.
+const MOST_BALANCE: f64 = 100.0;
+/// Noise below this fraction of a target's variation is rounding.
+const LEAST_NOISE: f64 = 1e-10;
+/// A unit's own residuals soon outweigh the noise of the reference, which counts as this many readings at most.
+pub const MOST_NOISE_READINGS: f64 = 10.0;
+
+pub struct Reference {
+    pub model: Model,
+    /// With the weights that the dataset gave.
+    pub data: Scaled,
+    /// With those weights times `balance`.
+    pub points: Arc<Points>,
+    /// A weight for each target that evens out their noise.
+    pub balance: Vec<f64>,
+    /// What turns a whitened variance into each target's, in scaled values.
+    pub unwhiten: Vec<f64>,
+    /// Of each input, and of each target's readings, in scaled values.
+    pub input_spreads: Vec<f64>,
+    pub target_spreads: Vec<f64>,
+    pub target_spans: Vec<f64>,
+    /// J at the probe rows.
+    pub probes: Matrix,
+    /// Its own fit, linearised, with a prior like that of weight decay.
+    pub belief: Belief,
+    pub estimator: Estimator,
+    pub rung: usize,
+    /// γ.
+    pub parameters: f64,
+    /// σ², whitened. It includes the model's misfit.
+    pub noise: f64,
+    /// The mean square error to expect of each target at points that were not fitted, in scaled values.
+    pub held_out: Vec<f64>,
+    /// Each reading's |r| / (σ √(1 − h)).
+    pub roughness: Vec<f64>,
+}
+
+impl Reference {
+    /// `saved` holds the factors, if they were found before.
+    pub fn new(model: Model, data: Scaled, saved: Option<Modes>) -> Result<Self> {
+        let network = &model.network;
+        let (targets, readings) = (data.targets.columns(), data.targets.values().len());
+        let is_fitted = |at: usize| data.weights.as_ref().is_none_or(|weights| weights.values()[at] > 0.0);
+        let counts = sum_by_target(targets, readings, |at| f64::from(is_fitted(at)));
+        if let Some(target) = counts.iter().position(|&count| count == 0.0) {
+            return Err(fault!(InvalidData, "the reference has no reading of {}", model.target_label(target)));
+        }
+        let measured = |target| {
+            (target..readings).step_by(targets).filter(|&at| is_fitted(at)).map(|at| data.targets.values()[at])
+        };
+        let spread = |values: Vec<f64>| Scaling::standardising(&values).scale;
+        let target_spreads: Vec<f64> = (0..targets).map(|target| spread(measured(target).collect())).collect();
+        let target_spans = (0..targets).map(|target| extent(measured(target))).map(|[low, high]| high - low).collect();
+        let input_spreads =
+            (0..data.inputs.columns()).map(|input| spread(data.inputs.column(input).collect())).collect();
+
+        let balance = balance(&model, &data, &counts);
+        let points = Arc::new(Points::new(network, data.inputs.clone(), balanced(&data, &balance)));
+        let residuals = points.gap(&points.outputs, &data.targets);
+        ensure!(square_norm(&residuals).is_finite(), Numerical, "the model's error on the reference overflows");
+        let head = network.topology.head;
+        let mut unwhiten = sum_by_target(targets, readings, |at| head.variance(points.outputs.values()[at]));
+        unwhiten.iter_mut().zip(&balance).for_each(|(sum, balance)| *sum /= balance * data.inputs.rows() as f64);
+        let probes = network
+            .topology
+            .jacobian(&network.weights, &data.inputs.select_rows(&sample_rows(data.inputs.rows(), PROBE_ROWS)));
+
+        // Fitting the linearised network from zero weights retraces training, and so tells what leaving a row out does.
+        let least = LEAST_NOISE.powi(2) * square_norm(&target_spreads) / targets as f64;
+        let mean_square = (square_norm(&residuals) / points.count).max(least).max(f64::MIN_POSITIVE);
+        let prior = Prior::by_group(&points, 1.0);
+        let design = Design::new(points.clone(), &prior, saved)?;
+        let belief =
+            Belief { prior, mean: Vec::new(), change: 1.0, firmness: 0.0, noise: mean_square, noise_readings: 1.0 };
+        let estimator = Estimator::new(design, &belief, &probes, &mean_variances(&belief.prior, &probes, targets));
+        let mut whole = points.push(&network.weights);
+        add_scaled(&mut whole, 1.0, &residuals);
+        let estimate = estimator.estimate(&belief, &whole, 0.0);
+        let (rung, leverages) = (estimate.rung, estimator.design.leverages(estimate.rung));
+        let parameters = estimator.design.freedom(rung);
+        let noise = mean_square / (1.0 - parameters / points.count).max(0.25);
+
+        // Generalised cross-validation, which unlike the plain kind is not ruled by the corners of the range.
+        let left = sum_by_target(targets, readings, |at| (whole[at] - estimate.fitted[at]).powi(2));
+        let slack =
+            sum_by_target(targets, readings, |at| f64::from(is_fitted(at)) * (1.0 - leverages[at]).max(LEAST_SLACK));
+        let own = sum_by_target(targets, readings, |at| residuals[at].powi(2));
+        let held_out =
+            |m: usize| unwhiten[m] * (left[m] * counts[m] / slack[m].powi(2)).max(own[m] / counts[m]).max(least);
+        let held_out = (0..targets).map(held_out).collect();
+        let roughness =
+            residuals.iter().zip(leverages).map(|(r, h)| r.abs() / (noise * (1.0 - h).max(0.05)).sqrt()).collect();
+        Ok(Self {
+            model,
+            data,
+            points,
+            balance,
+            unwhiten,
+            input_spreads,
+            target_spreads,
+            target_spans,
+            probes,
+            belief,
+            estimator,
+            rung,
+            parameters,
+            noise,
+            held_out,
+            roughness,
+        })
+    }
+
+    pub fn targets(&self) -> usize {
+        self.balance.len()
+    }
+
+    /// N − γ: the readings that are left over to show the noise.
+    pub fn spare_readings(&self) -> f64 {
+        (self.points.count - self.parameters).max(0.0)
+    }
+
+    /// Whether this many readings can pin down the whole network, and still show their noise.
+    pub fn is_plenty(&self, readings: f64) -> bool {
+        readings >= 2.0 * self.parameters + 20.0
+    }
+
+    /// Labels are not readings with noise about a curve, so they are not judged as such.
+    pub fn is_regression(&self) -> bool {
+        self.model.network.topology.head == Head::Squares
+    }
+
+    /// Whether these are the reference's rows in order, give or take a small Δx.
+    pub fn is_near(&self, inputs: &Matrix) -> bool {
+        let rows = inputs.rows();
+        let moved = || (0..rows).map(|row| self.square_distance(inputs.row(row), row)).sum::<f64>();
+        rows == self.data.inputs.rows() && moved() <= 0.01 * inputs.values().len() as f64
+    }
+
+    /// The reference's rows from the nearest to `input`.
+    pub fn neighbours(&self, input: &[f64]) -> Vec<usize> {
+        ascending_order(&(0..self.data.inputs.rows()).map(|row| self.square_distance(input, row)).collect::<Vec<_>>())
+    }
+
+    fn square_distance(&self, input: &[f64], row: usize) -> f64 {
+        let parts = input.iter().zip(self.data.inputs.row(row)).zip(&self.input_spreads);
+        parts.map(|((a, b), spread)| ((a - b) / spread).powi(2)).sum()
+    }
+
+    /// A mean square in scaled values as an rms in a target's own units.
+    pub fn rms(&self, target: usize, mean_square: f64) -> f64 {
+        mean_square.sqrt() * self.model.target_scaling()[target].scale
+    }
+}
+
+/// The prior's variance for each target, averaged over the probe rows.
+pub fn mean_variances(prior: &Prior, probes: &Matrix, targets: usize) -> Vec<f64> {
+    let variances = prior.variances(probes);
+    sum_by_target(targets, variances.len(), |at| variances[at] * targets as f64 / variances.len() as f64)
+}
+
+/// Each reading's weight times its target's `balance`.
+pub fn balanced(data: &Scaled, balance: &[f64]) -> Matrix {
+    let given = |row, target| data.weights.as_ref().map_or(1.0, |weights| weights[(row, target)]);
+    Matrix::from_fn(data.targets.rows(), balance.len(), |row, target| balance[target] * given(row, target))
+}
+
+fn balance(model: &Model, data: &Scaled, counts: &[f64]) -> Vec<f64> {
+    // Each target's noise is drawn towards that of all, as if by this many more readings.
+    const POOLING: f64 = 5.0;
+    let topology = &model.network.topology;
+    let losses = topology.losses(&model.network.weights, data.batch(), None);
+    let pooled = losses.iter().sum::<f64>() / counts.iter().sum::<f64>();
+    let is_telling = topology.head == Head::Squares && pooled.is_normal() && counts.len() > 1;
+    let weight =
+        |(loss, count): (&f64, &f64)| (pooled * (count + POOLING) / (loss + POOLING * pooled)).min(MOST_BALANCE);
+    losses.iter().zip(counts).map(|pair| if is_telling { weight(pair) } else { 1.0 }).collect()
+}

@@ -1,0 +1,98 @@
+//! What retraining says of a unit.
+
+use crate::model::Model;
+use serde::{Deserialize, Serialize};
+
+/// The verdict on a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// Calibrated, with nothing amiss.
+    Ok,
+    /// Calibrated, but a person should look.
+    Suspect,
+    /// It misses the tolerance, or could not be calibrated.
+    Failed,
+}
+
+/// How a unit's weights were reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+pub enum Route {
+    /// They are the reference's.
+    Unchanged,
+    /// By one linear step.
+    OneStep,
+    /// By several, with the same factorisation.
+    RepeatedSteps,
+    /// By Levenberg-Marquardt, from where the steps ended.
+    Refit,
+}
+
+impl Status {
+    /// As in JSON and CSV.
+    pub fn as_str(self) -> &'static str {
+        ["ok", "suspect", "failed"][self as usize]
+    }
+}
+
+impl Route {
+    /// As in JSON and CSV.
+    pub fn as_str(self) -> &'static str {
+        ["unchanged", "one-step", "repeated-steps", "refit"][self as usize]
+    }
+}
+
+/// The verdict on one unit, with its figures. Lists of errors hold one per target, in the data's units; they are empty
+/// for a unit whose data were refused. Rows are numbered from 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct UnitReport {
+    /// The verdict.
+    pub status: Status,
+    /// Why it is not ok; empty if it is.
+    pub reasons: Vec<String>,
+    /// How the weights were reached.
+    pub route: Route,
+    /// Of the reference model, over the rows used.
+    pub rms_before: Vec<f64>,
+    /// Of the unit's model, over the rows used. With few rows it is near zero by construction.
+    pub rms_after: Vec<f64>,
+    /// The error to expect across the reference's range, at points that were not fitted.
+    pub expected_rms: Vec<f64>,
+    /// The largest error in size, over the rows used and the verification rows.
+    pub worst_error: Vec<f64>,
+    /// The row where it lies.
+    pub worst_row: Vec<usize>,
+    /// Over the verification rows; empty without them.
+    pub verification_rms: Vec<f64>,
+    /// Rows judged to be bad readings, and left out of the fit.
+    pub outliers: Vec<usize>,
+    /// The number of rows that were fitted.
+    pub rows_used: usize,
+    /// How far the unit lies from its family. Past 1 it is suspect.
+    pub departure: f64,
+    /// Whether the reference's table is too short to show the noise, with no pilots to make up for it. The expected
+    /// error is then a rough guess.
+    pub too_few_rows_to_judge: bool,
+    /// The hash of the retrainer that made it.
+    pub retrainer: String,
+}
+
+/// A unit's own model, and the verdict on it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Retrained {
+    /// The unit's model.
+    pub model: Model,
+    /// The verdict.
+    pub report: UnitReport,
+}
+
+/// Three significant digits, for a message.
+pub(crate) fn brief(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
+}
