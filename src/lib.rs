@@ -11,8 +11,8 @@ mod model;
 mod network;
 mod optimize;
 mod random;
-mod table;
 mod retrain;
+mod table;
 mod train;
 
 #[cfg(target_arch = "wasm32")]
@@ -31,11 +31,11 @@ pub use linalg::{Eigen, Matrix};
 pub use model::{Model, ModelOptions, Scaling};
 pub use network::{Activation, DenseLayer, Graph, Layer, Layout, Loss, Network, NetworkOptions, Unit};
 pub use optimize::Method;
-pub use table::{
-    Cell, Columns, DecimalMark, Delimiter, Role, SkipReason, SkippedLine, Table, TableOptions, UnitColumns,
-};
 pub use retrain::{
     Intervals, PlanStep, RejectedPilot, RetrainMethod, RetrainOptions, Retrained, Retrainer, RetrainerInfo,
     RetrainerOptions, Route, Status, Tolerance, UnitReport,
+};
+pub use table::{
+    Cell, Columns, DecimalMark, Delimiter, Role, SkipReason, SkippedLine, Table, TableOptions, UnitColumns,
 };
 pub use train::{StopReason, TrainOptions, TrainProgress, TrainReport, Trained, Trainer, train};

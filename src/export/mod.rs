@@ -1,11 +1,12 @@
-//! A model as C, as a blob for that C, as ONNX, and its predictions as CSV. `docs/firmware.md` is the manual.
+//! A model as C, as a blob for that C, as ONNX, and predictions and reports as CSV. `docs/firmware.md` is the manual.
 
 mod blob;
 mod c;
-pub(crate) mod csv;
+mod csv;
 mod device;
 mod file_names;
 mod onnx;
+mod reports;
 
 pub use blob::BlobOptions;
 pub use c::COptions;

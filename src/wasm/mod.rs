@@ -5,9 +5,13 @@ mod exchange;
 #[cfg(feature = "js")]
 mod export;
 #[cfg(feature = "js")]
+mod fleet;
+#[cfg(feature = "js")]
 mod model;
 #[cfg(feature = "js")]
 mod network;
+#[cfg(feature = "js")]
+mod retrain;
 #[cfg(feature = "js")]
 mod table;
 #[cfg(feature = "js")]

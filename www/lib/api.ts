@@ -1,11 +1,16 @@
 // The public names, which every entry but the plots exports.
 export type { ErrorCode, RetrainError } from "./errors.js";
 export { safeFileNames } from "./export.js";
+export { type Calibration, calibrateFleet, type FleetOptions } from "./fleet.js";
 export type {
   Activation,
   BlobOptions,
   COptions,
   DenseLayer,
+  FleetProgress,
+  FleetSettings,
+  FleetStage,
+  FleetSummary,
   Graph,
   Layer,
   Layout,
@@ -13,18 +18,29 @@ export type {
   Method,
   ModelOptions,
   NetworkOptions,
+  PlanStep,
   Precision,
+  RejectedPilot,
+  RetrainerInfo,
+  RetrainerSettings,
+  RetrainMethod,
+  RetrainOptions,
+  Route,
   SavedModel,
   Scaling,
+  Status,
   StopReason,
+  Tolerance,
   TrainedLayers,
   TrainProgress,
   TrainReport,
   TrainSettings,
   Unit,
+  UnitReport,
 } from "./generated/core/mlp_retrain.js";
 export { Model } from "./model.js";
 export { type Eigen, eigen, Network } from "./network.js";
+export { type IntervalOptions, type Intervals, type Retrained, Retrainer, type RetrainerOptions } from "./retrainer.js";
 export type { Cell, Columns, ReadTableOptions, SkippedLine, Table, TableOptions, UnitColumns } from "./table.js";
 export { fleetFromTables, readTable, tableFromCells } from "./table.js";
 export { type Trained, Trainer, type TrainerOptions, type TrainOptions, train } from "./train.js";

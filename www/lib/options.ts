@@ -7,6 +7,12 @@ export function fieldsOf<T>(options: T | undefined): Partial<T> {
   throw fault("invalid-option", "options must be an object");
 }
 
+/** A count that wasm takes as 32 bits, where it would wrap around in silence. Infinity means "all". */
+export function checkCount(count: number, name: string): number {
+  if (typeof count === "number" && count >= 0 && Math.floor(count) === count) return Math.min(count, 0xffffffff);
+  throw fault("invalid-option", `${name} must be a whole number from 0, not ${String(count)}`);
+}
+
 export function checkCallback(callback: unknown, name: string): void {
   if (callback !== undefined && typeof callback !== "function")
     throw fault("invalid-option", `${name} must be a function`);

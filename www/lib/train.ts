@@ -4,7 +4,7 @@ import { begin, jsonIfAny, sendDataset } from "./exchange.js";
 import type { TrainerHandle, TrainProgress, TrainReport, TrainSettings } from "./generated/core/mlp_retrain.js";
 import { type Model, modelOf, modelState } from "./model.js";
 import { type Network, networkState } from "./network.js";
-import { checkCallback, fieldsOf, toJson } from "./options.js";
+import { checkCallback, checkCount, fieldsOf, toJson } from "./options.js";
 import { receiveState, slotOf } from "./resident.js";
 import type { Dataset } from "./types.js";
 
@@ -68,10 +68,7 @@ export class Trainer {
 
   /** Takes up to `iterations` more; none once training is done. */
   step(iterations = 1): TrainProgress {
-    if (!(iterations >= 0 && Math.floor(iterations) === iterations)) {
-      throw fault("invalid-option", `cannot take ${String(iterations)} iterations: give a whole number from 0`);
-    }
-    handleOf(this).step(iterations);
+    handleOf(this).step(checkCount(iterations, "iterations"));
     return this.progress;
   }
 

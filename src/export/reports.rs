@@ -1,0 +1,57 @@
+//! A fleet's reports and a measuring plan as CSV.
+
+use super::csv::Csv;
+use super::device::input_label;
+use crate::error::Result;
+use crate::retrain::{Retrainer, UnitReport};
+
+impl Retrainer {
+    /// A header, then a row for each named unit: its verdict, and its errors for each target.
+    pub fn report_csv(&self, units: &[(&str, &UnitReport)]) -> String {
+        let (mut csv, model) = (Csv::default(), self.model());
+        let targets = model.target_scaling().len();
+        ["unit", "status", "route", "rows used"].iter().for_each(|name| csv.text(name));
+        for target in 0..targets {
+            for figure in ["rms before", "rms after", "expected rms", "worst error", "worst row", "verification rms"] {
+                csv.text(&format!("{} {figure}", model.target_label(target)));
+            }
+        }
+        ["bad rows", "departure", "reasons", "retrainer"].iter().for_each(|name| csv.text(name));
+        csv.end_row();
+        for (name, report) in units {
+            [name, report.status.as_str(), report.route.as_str()].iter().for_each(|text| csv.text(text));
+            csv.number(report.rows_used as f64);
+            let worst_row: Vec<f64> = report.worst_row.iter().map(|&row| row as f64).collect();
+            let UnitReport { rms_before, rms_after, expected_rms, worst_error, verification_rms, .. } = report;
+            for target in 0..targets {
+                for figures in [rms_before, rms_after, expected_rms, worst_error, &worst_row, verification_rms] {
+                    csv.number(figures.get(target).copied().unwrap_or(f64::NAN));
+                }
+            }
+            csv.text(&report.outliers.iter().map(usize::to_string).collect::<Vec<_>>().join(" "));
+            csv.number(report.departure);
+            csv.text(&report.reasons.join(" "));
+            // With a prefix, since a spreadsheet would read a hash such as 12e45678 as a number.
+            csv.text(&format!("#{}", report.retrainer));
+            csv.end_row();
+        }
+        csv.finish()
+    }
+
+    /// [`Retrainer::plan_curve`] with a header: a row for each point to measure.
+    pub fn plan_csv(&self, count: usize) -> Result<String> {
+        let (mut csv, model) = (Csv::default(), self.model());
+        ["order", "reference row"].iter().for_each(|name| csv.text(name));
+        (0..model.input_scaling().len()).for_each(|input| csv.text(&input_label(model, input)));
+        (0..model.target_scaling().len())
+            .for_each(|target| csv.text(&format!("{} expected rms", model.target_label(target))));
+        csv.end_row();
+        for (index, step) in self.plan_curve(count)?.iter().enumerate() {
+            for values in [&[index as f64 + 1.0, step.row as f64][..], &step.inputs, &step.expected_rms] {
+                values.iter().for_each(|&value| csv.number(value));
+            }
+            csv.end_row();
+        }
+        Ok(csv.finish())
+    }
+}

@@ -1,0 +1,211 @@
+import { core } from "./core.js";
+import { fault } from "./errors.js";
+import { begin, beginWith, jsonIfAny, Reply, sendDataset, sendRows } from "./exchange.js";
+import type {
+  FleetSummary,
+  PlanStep,
+  RetrainerHandle,
+  RetrainerInfo,
+  RetrainerSettings,
+  RetrainOptions,
+  Route,
+  Status,
+  Tolerance,
+  UnitReport,
+} from "./generated/core/mlp_retrain.js";
+import { type Model, modelOf, modelState } from "./model.js";
+import { checkCount, fieldsOf, toJson } from "./options.js";
+import { receiveState, type State, slotOf } from "./resident.js";
+import type { Dataset, Matrix, Rows } from "./types.js";
+
+/** How to prepare a retrainer. */
+export interface RetrainerOptions extends RetrainerSettings {
+  /** Earlier units, measured in full, from which to learn how the fleet varies. Faulty ones are kept out. */
+  pilots?: Dataset[];
+}
+
+/** A unit's own model, and the verdict on it. */
+export interface Retrained {
+  model: Model;
+  report: UnitReport;
+}
+
+export interface IntervalOptions {
+  /** The rows that the unit was retrained from. Default: none, for the reference model. */
+  unit?: Dataset;
+  /** As it was for that retraining. */
+  refine?: boolean;
+  /** The share of new readings that an interval should hold. Default: 0.95. */
+  level?: number;
+}
+
+/** Predictions with their error bars. A new reading should fall between `lower` and `upper`. */
+export interface Intervals<R extends Rows> {
+  predicted: R;
+  lower: R;
+  upper: R;
+}
+
+const STATUSES: Status[] = ["ok", "suspect", "failed"];
+const ROUTES: Route[] = ["unchanged", "one-step", "repeated-steps", "refit"];
+
+/** @internal */
+export let retrainerOf: (handle: RetrainerHandle) => Retrainer;
+/** @internal Reads the unit that a call replied with. */
+export let receiveUnit: (retrainer: Retrainer, reasons: string | undefined) => Retrained;
+
+/** Prepared once from a reference unit's model and rows; then each other unit is one linear step away. */
+export class Retrainer {
+  #open: RetrainerHandle | undefined;
+  readonly #state: State;
+  /** The reference unit's model. */
+  readonly model: Model;
+  /** The checksum of its saved file, by which each report names it. */
+  readonly hash: string;
+
+  static {
+    retrainerOf = (handle) => new Retrainer(handle as never, undefined as never);
+    receiveUnit = (retrainer, reasons) => retrainer.#receive(reasons);
+  }
+
+  /** Factorises everything that does not depend on the unit. `reference` holds the rows that `model` was trained on. */
+  constructor(model: Model, reference: Dataset, options?: RetrainerOptions) {
+    this.#open = model instanceof core().RetrainerHandle ? model : prepare(model, reference, options);
+    this.#state = receiveState(this.#open.model());
+    this.model = modelOf(this.#state);
+    this.hash = this.#open.hash();
+  }
+
+  /** Reads what {@link Retrainer.save} wrote, in JavaScript or in Rust. */
+  static load(saved: Uint8Array): Retrainer {
+    if (!ArrayBuffer.isView(saved)) throw fault("invalid-file", "a saved retrainer is a Uint8Array");
+    return retrainerOf(core().RetrainerHandle.load(new Uint8Array(saved.buffer, saved.byteOffset, saved.byteLength)));
+  }
+
+  /** What it was prepared from, and what it learnt. */
+  get info(): RetrainerInfo {
+    return JSON.parse(this.#handle.info());
+  }
+
+  /**
+   * A unit's own model, and the verdict on it. Under "auto", `unit` may hold any rows in any order, and on the rows
+   * used the result is never worse than the reference model.
+   */
+  retrain(unit: Dataset, options?: RetrainOptions): Retrained {
+    return this.#receive(this.#handle.retrain(beginWith(unit), jsonIfAny(options)));
+  }
+
+  /**
+   * The bare step for many units at the reference's inputs, unchecked. A row in: one unit's targets, flattened.
+   * A row out: its weights, for `model.withWeights`.
+   */
+  stepMany(targets: Rows): Matrix {
+    begin();
+    const units = sendRows(targets, "targets");
+    this.#handle.step_many();
+    return new Reply().matrix(units, this.#state.weights.length);
+  }
+
+  /** Predictions with error bars, in the form of `inputs`: of the model that `retrain` gives a unit, or the reference's. */
+  intervals<R extends Rows>(inputs: R, options?: IntervalOptions): Intervals<R> {
+    const { unit, level = 0.95, ...settings } = fieldsOf(options);
+    if (typeof level !== "number") throw fault("invalid-option", "level must be a number, such as 0.95");
+    begin();
+    const rows = sendRows(inputs, "inputs");
+    this.#handle.intervals(unit == null ? undefined : toJson(sendDataset(unit)), toJson(settings), level);
+    const reply = new Reply();
+    const next = () => reply.rows(inputs, rows, this.#state.shape.saved.outputs.length);
+    return { predicted: next(), lower: next(), upper: next() };
+  }
+
+  /** The reference's rows most worth measuring, best first. */
+  plan(count: number): number[] {
+    return JSON.parse(this.#handle.plan(checkCount(count, "the plan's count")));
+  }
+
+  /** The same plan, of up to `count` rows, with the error to expect after each. */
+  planCurve(count: number): PlanStep[] {
+    return JSON.parse(this.#handle.plan_curve(checkCount(count, "the plan's count")));
+  }
+
+  /** {@link Retrainer.planCurve} as CSV. */
+  planCsv(count: number): string {
+    return this.#handle.plan_csv(checkCount(count, "the plan's count"));
+  }
+
+  /** The shortest plan with which a usual unit meets `tolerance`, guard band included; undefined if none does. */
+  smallestPlan(tolerance: Tolerance): number[] | undefined {
+    const rows = this.#handle.smallest_plan(toJson(tolerance));
+    return rows === undefined ? undefined : JSON.parse(rows);
+  }
+
+  /** The yield of some units that this retrainer calibrated, and a warning if they have drifted from the reference. */
+  summarize(units: ReadonlyMap<string, { report: UnitReport }>): FleetSummary {
+    return JSON.parse(this.#handle.summarize(reportsOf(units)));
+  }
+
+  /** A row of CSV for each unit: its verdict, and its errors for each target. */
+  reportCsv(units: ReadonlyMap<string, { report: UnitReport }>): string {
+    const reports = reportsOf(units);
+    return this.#handle.report_csv([...units.keys()].map(String), reports);
+  }
+
+  /** One versioned binary file with a checksum. A station that loads it needs no training data. */
+  save(): Uint8Array {
+    return this.#handle.save();
+  }
+
+  /** Frees its wasm memory now, rather than when it is collected. Its models and reports live on. */
+  dispose(): void {
+    this.#open?.free();
+    this.#open = undefined;
+  }
+
+  get #handle(): RetrainerHandle {
+    if (this.#open === undefined) throw fault("disposed", "this Retrainer has been disposed");
+    return this.#open;
+  }
+
+  /** The order is that of `reply_unit` in src/wasm/retrain.rs. */
+  #receive(reasons: string | undefined): Retrained {
+    const reply = new Reply();
+    const report: UnitReport = {
+      status: STATUSES[reply.number()],
+      reasons: reasons === undefined ? [] : JSON.parse(reasons),
+      route: ROUTES[reply.number()],
+      rmsBefore: reply.list(),
+      rmsAfter: reply.list(),
+      expectedRms: reply.list(),
+      worstError: reply.list(),
+      verificationRms: reply.list(),
+      worstRow: reply.list(),
+      outliers: reply.list(),
+      rowsUsed: reply.number(),
+      departure: reply.number(),
+      tooFewRowsToJudge: reply.number() === 1,
+      retrainer: this.hash,
+    };
+    const { shape, weights } = this.#state;
+    return { model: modelOf({ shape, range: reply.list(), weights: reply.vector(weights.length) }), report };
+  }
+}
+
+function prepare(model: Model, reference: Dataset, options: RetrainerOptions | undefined): RetrainerHandle {
+  const { pilots = [], ...settings } = fieldsOf(options);
+  if (!Array.isArray(pilots)) throw fault("invalid-option", "pilots must be an array of datasets");
+  const slot = slotOf(modelState(model));
+  begin();
+  const extras = [reference, ...pilots].map((data) => toJson(sendDataset(data)));
+  return new (core().RetrainerHandle)(slot, toJson(settings), extras);
+}
+
+/** @internal */
+export function checkMap(units: unknown, of: string): void {
+  if (Object.prototype.toString.call(units) !== "[object Map]")
+    throw fault("invalid-data", `a Map from serials to ${of} was expected`);
+}
+
+function reportsOf(units: ReadonlyMap<string, { report: UnitReport }>): string[] {
+  checkMap(units, "{ report }");
+  return [...units.values()].map((unit) => toJson(unit?.report));
+}
