@@ -3,8 +3,8 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { runPackage } from "./shell.mjs";
 
 // Files of www/lib. Each needs a line under "exports" or "bin" in package.json.
-const MODULE_ENTRIES = ["index", "index.node", "slim", "plot"];
-const COMMONJS_ENTRIES = ["index.node", "slim", "plot"];
+const MODULE_ENTRIES = ["index", "index.node", "slim", "plot", "worker", "worker.node"];
+const COMMONJS_ENTRIES = ["commonjs", "slim", "plot"];
 
 /** wasm-bindgen's types, less the loader and `Symbol.dispose`, which need libs that a user may not have. */
 function publicBindings(module) {
@@ -33,16 +33,21 @@ export async function bundle(folder) {
     target: "es2022",
     external: ["node:*"],
   });
+  const thread = await build({ ...common(["worker-thread"]), format: "iife", minify: true, write: false });
+  const define = { WORKER_SOURCE: JSON.stringify(thread.outputFiles[0].text) };
   // The entries share their chunks, so that a Model is one class whichever entry it came from.
-  await build({ ...common(MODULE_ENTRIES), format: "esm", splitting: true, chunkNames: "shared-[hash]" });
+  await build({ ...common(MODULE_ENTRIES), define, format: "esm", splitting: true, chunkNames: "shared-[hash]" });
   await build({
     ...common(COMMONJS_ENTRIES),
     format: "cjs",
     platform: "node",
     outExtension: { ".js": ".cjs" },
-    define: { "import.meta.url": "moduleUrl" },
+    define: { ...define, "import.meta.url": "moduleUrl" },
     banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
   });
+  for (const name of ["index", "worker"]) {
+    writeFileSync(`${folder}/${name}.node.cjs`, `module.exports = require("./commonjs.cjs").${name};\n`);
+  }
   cpSync("www/lib/generated/core/mlp_retrain_bg.wasm", `${folder}/mlp_retrain.wasm`);
   writeTypes(`${folder}/types`);
 }

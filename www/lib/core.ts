@@ -6,6 +6,7 @@ type Bindings = Omit<typeof bindings, "default" | "initSync">;
 
 let loadedBindings: Bindings | undefined;
 let loadedMemory: WebAssembly.Memory | undefined;
+let loadedModule: WebAssembly.Module | undefined;
 
 /** The functions and classes that `src/wasm` exports. */
 export function core(): Bindings {
@@ -17,11 +18,19 @@ export function memory(): WebAssembly.Memory {
   return loadedMemory ?? notInitialised();
 }
 
+/** For a worker, which then compiles nothing. */
+export function compiledModule(): WebAssembly.Module {
+  return loadedModule ?? notInitialised();
+}
+
 /** Starts the module at once, from bytes or a compiled module. Later calls do nothing. */
 export function start(module: bindings.SyncInitInput): void {
-  loadedMemory = bindings.initSync({ module }).memory;
+  if (isStarted()) return;
+  const compiled = module instanceof WebAssembly.Module ? module : new WebAssembly.Module(module as BufferSource);
+  loadedMemory = bindings.initSync({ module: compiled }).memory;
+  loadedModule = compiled;
   // A bundler makes a namespace out of getters; a plain copy keeps them off the hot paths.
-  loadedBindings ??= { ...bindings };
+  loadedBindings = { ...bindings };
 }
 
 export function isStarted(): boolean {

@@ -4,6 +4,7 @@ import { begin, beginWith, jsonIfAny, Reply, sendDataset, sendRows } from "./exc
 import type {
   FleetSummary,
   PlanStep,
+  RejectedPilot,
   RetrainerHandle,
   RetrainerInfo,
   RetrainerSettings,
@@ -51,6 +52,8 @@ const ROUTES: Route[] = ["unchanged", "one-step", "repeated-steps", "refit"];
 
 /** @internal */
 export let retrainerOf: (handle: RetrainerHandle) => Retrainer;
+/** @internal From a worker, with what a saved file leaves out. */
+export let restoreRetrainer: (saved: Uint8Array, rejectedPilots: RejectedPilot[]) => Retrainer;
 /** @internal Reads the unit that a call replied with. */
 export let receiveUnit: (retrainer: Retrainer, reasons: string | undefined) => Retrained;
 
@@ -58,6 +61,7 @@ export let receiveUnit: (retrainer: Retrainer, reasons: string | undefined) => R
 export class Retrainer {
   #open: RetrainerHandle | undefined;
   readonly #state: State;
+  #restoredInfo: Partial<RetrainerInfo> = {};
   /** The reference unit's model. */
   readonly model: Model;
   /** The checksum of its saved file, by which each report names it. */
@@ -65,6 +69,11 @@ export class Retrainer {
 
   static {
     retrainerOf = (handle) => new Retrainer(handle as never, undefined as never);
+    restoreRetrainer = (saved, rejectedPilots) => {
+      const retrainer = Retrainer.load(saved);
+      retrainer.#restoredInfo = { rejectedPilots };
+      return retrainer;
+    };
     receiveUnit = (retrainer, reasons) => retrainer.#receive(reasons);
   }
 
@@ -84,7 +93,7 @@ export class Retrainer {
 
   /** What it was prepared from, and what it learnt. */
   get info(): RetrainerInfo {
-    return JSON.parse(this.#handle.info());
+    return { ...JSON.parse(this.#handle.info()), ...structuredClone(this.#restoredInfo) };
   }
 
   /**
@@ -192,11 +201,16 @@ export class Retrainer {
 
 function prepare(model: Model, reference: Dataset, options: RetrainerOptions | undefined): RetrainerHandle {
   const { pilots = [], ...settings } = fieldsOf(options);
-  if (!Array.isArray(pilots)) throw fault("invalid-option", "pilots must be an array of datasets");
+  checkPilots(pilots);
   const slot = slotOf(modelState(model));
   begin();
   const extras = [reference, ...pilots].map((data) => toJson(sendDataset(data)));
   return new (core().RetrainerHandle)(slot, toJson(settings), extras);
+}
+
+/** @internal */
+export function checkPilots(pilots: unknown): void {
+  if (!Array.isArray(pilots)) throw fault("invalid-option", "pilots must be an array of datasets");
 }
 
 /** @internal */

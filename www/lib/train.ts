@@ -87,11 +87,25 @@ export class Trainer {
 
 /** Trains a model on `data`. */
 export function train(data: Dataset, options?: TrainOptions): Trained {
-  const { onProgress, timeLimitMs, ...rest } = fieldsOf(options);
-  checkCallback(onProgress, "onProgress");
+  const steps = training(data, options);
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** @internal */
+export function checkTimeLimit(timeLimitMs: unknown): void {
   if (timeLimitMs !== undefined && !(typeof timeLimitMs === "number" && timeLimitMs >= 0)) {
     throw fault("invalid-option", `timeLimitMs must be a number from 0, not ${String(timeLimitMs)}`);
   }
+}
+
+/** @internal {@link train}, with a pause after each call of `onProgress`. */
+export function* training(data: Dataset, options?: TrainOptions): Generator<void, Trained> {
+  const { onProgress, timeLimitMs, ...rest } = fieldsOf(options);
+  checkCallback(onProgress, "onProgress");
+  checkTimeLimit(timeLimitMs);
   const deadline = timeLimitMs === undefined ? undefined : performance.now() + timeLimitMs;
   const trainer = new Trainer(data, rest);
   try {
@@ -101,6 +115,7 @@ export function train(data: Dataset, options?: TrainOptions): Trained {
       handle.step(stride);
       if (onProgress?.(trainer.progress) === false) handle.stop(false);
       if (deadline !== undefined && performance.now() >= deadline) handle.stop(true);
+      yield;
     }
     return trainer.result();
   } finally {

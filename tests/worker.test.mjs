@@ -1,0 +1,160 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { getEventListeners } from "node:events";
+import { availableParallelism } from "node:os";
+import { test } from "node:test";
+import { calibrateFleet, Model, Network, Retrainer, train } from "mlp-retrain";
+import * as worker from "mlp-retrain/worker";
+import { root } from "../scripts/shell.mjs";
+import { simulatedFleet } from "./support/fleet.mjs";
+
+const fleet = simulatedFleet(12);
+const [reference, unit, ...others] = fleet.values();
+const { model } = train(reference);
+/** Far more steps than a test would wait for. */
+const ENDLESS = {
+  method: "gradient-descent",
+  learningRate: 1e-7,
+  weightDecay: 0,
+  maxIterations: 1_000_000,
+  hidden: [64, 64],
+};
+
+const saved = (value) => JSON.stringify(value, (_, part) => (part instanceof Map ? [...part] : part));
+
+function refusalOf(call) {
+  try {
+    call();
+  } catch ({ code, message }) {
+    return { code, message };
+  }
+  assert.fail("the call was not refused");
+}
+
+test("train gives a real Model with the synchronous bits, for every kind of option", async () => {
+  const rich = {
+    ...reference,
+    inputs: { rows: 48, columns: 2, values: Float64Array.from(reference.inputs.flat()) },
+    deviations: reference.targets.map((_, row) => [row === 5 ? Infinity : 0.02]),
+    rowWeights: reference.targets.map((_, row) => 1 + (row % 2)),
+    verificationRows: [7],
+    describe() {},
+  };
+  const cases = [
+    [reference, undefined],
+    [rich, { hidden: [3], validation: unit, timeLimitMs: Infinity }],
+    [unit, { start: model, maxIterations: 5 }],
+    [new Proxy(unit, {}), { network: Network.layered([2, 4, 1], { activation: "tanh" }), onProgress() {} }],
+  ];
+  for (const [data, options] of cases) {
+    const trained = await worker.train(data, options);
+    assert.ok(trained.model instanceof Model);
+    assert.equal(saved(trained), saved(train(data, options)));
+  }
+});
+
+test("prepare gives a real Retrainer, which still lists its rejected pilots", async () => {
+  const stub = { inputs: unit.inputs.slice(0, 3), targets: unit.targets.slice(0, 3) };
+  const pilots = [...others, stub];
+  const done = [];
+  const prepared = await worker.prepare(model, reference, { pilots, onProgress: (now) => done.push(now.done) });
+  const expected = new Retrainer(model, reference, { pilots });
+  assert.ok(prepared instanceof Retrainer);
+  assert.deepEqual(prepared.save(), expected.save());
+  assert.deepEqual(prepared.info, expected.info);
+  assert.equal(prepared.info.rejectedPilots.at(-1).index, others.length);
+  for (const data of [unit, stub]) assert.equal(saved(prepared.retrain(data)), saved(expected.retrain(data)));
+  assert.deepEqual(done, [0, 1]);
+});
+
+test("calibrateFleet gives the synchronous result, bad units included", async () => {
+  const mixed = new Map([
+    ...fleet,
+    ["text", { ...unit, targets: [["x"]] }],
+    ["none", null],
+    ["empty", { inputs: [], targets: [] }],
+  ]);
+  const options = { tolerance: { max: 1 }, train: { hidden: [5] } };
+  const [actual, expected] = [await worker.calibrateFleet(mixed, options), calibrateFleet(mixed, options)];
+  assert.deepEqual(JSON.parse(saved(actual)), JSON.parse(saved(expected)));
+  assert.equal(actual.summary.failed, 3);
+  assert.deepEqual(
+    actual.units.get("S3").model.predict(unit.inputs),
+    expected.units.get("S3").model.predict(unit.inputs),
+  );
+});
+
+test("the progress of 10,000 units is throttled, and has every stage and the end", async () => {
+  const seen = [];
+  const began = performance.now();
+  const { units } = await worker.calibrateFleet(simulatedFleet(10_000), { onProgress: (now) => seen.push(now) });
+  assert.equal(units.size, 10_000);
+  assert.deepEqual([...new Set(seen.map(({ stage }) => stage))], ["training", "preparing", "retraining"]);
+  assert.deepEqual(seen.at(-1), { stage: "retraining", done: 10_000, total: 10_000 });
+  assert.ok(seen.length <= 6 + (performance.now() - began) / 50);
+});
+
+test("arguments are copied at the call, even by jobs that must wait their turn", async () => {
+  const data = structuredClone(reference);
+  const jobs = Array.from({ length: availableParallelism() + 3 }, () => worker.train(data));
+  data.targets[0][0] = 1e6;
+  for (const trained of await Promise.all(jobs)) assert.equal(saved(trained.model), saved(model));
+});
+
+test("a refusal rejects with the synchronous code and message", async () => {
+  const calls = { ...worker };
+  const twins = { train, calibrateFleet, prepare: (...args) => new Retrainer(...args) };
+  for (const [name, ...args] of [
+    ["train", reference, { hiden: [3] }],
+    ["train", reference, { seed: Number.NaN }],
+    ["train", reference, { start: {} }],
+    ["train", reference, { start: 0 }],
+    ["train", reference, { onProgress: 1 }],
+    ["train", reference, { timeLimitMs: -1 }],
+    ["train", { ...reference, weights: [] }],
+    ["train", { inputs: [[1]], targets: [[Number.NaN]] }],
+    ["prepare", {}, reference],
+    ["prepare", model, reference, { pilots: fleet }],
+    ["prepare", model, { inputs: [[1]], targets: [[1]] }],
+    ["calibrateFleet", []],
+    ["calibrateFleet", fleet, { reference: "absent" }],
+    ["calibrateFleet", fleet, { train: { timeLimitMs: 1 } }],
+  ]) {
+    await assert.rejects(
+      calls[name](...args),
+      refusalOf(() => twins[name](...args)),
+    );
+  }
+  await assert.rejects(worker.train(reference, { signal: new AbortController() }), { code: "invalid-option" });
+});
+
+test("a signal ends running and waiting jobs with its reason, and later jobs run", async () => {
+  await assert.rejects(worker.train(reference, { signal: AbortSignal.abort() }), { name: "AbortError" });
+  const controller = new AbortController();
+  const reason = new Error("enough");
+  const options = { ...ENDLESS, signal: controller.signal, onProgress: () => controller.abort(reason) };
+  const jobs = Array.from({ length: 5 }, () => worker.train(reference, options));
+  for (const outcome of await Promise.allSettled(jobs)) assert.equal(outcome.reason, reason);
+  assert.deepEqual(getEventListeners(controller.signal, "abort"), []);
+  assert.equal(saved((await worker.train(reference)).model), saved(model));
+});
+
+test("onProgress stops training by returning false, and ends any job by throwing", async () => {
+  const { report } = await worker.train(reference, { ...ENDLESS, onProgress: () => false });
+  assert.equal(report.stopReason, "stopped");
+  const onProgress = () => assert.fail("from the callback");
+  await assert.rejects(worker.calibrateFleet(fleet, { onProgress }), /from the callback/);
+});
+
+test("Node waits for a job, and no longer", () => {
+  const program = `import { train } from "mlp-retrain/worker";
+    const data = ${JSON.stringify(reference)};
+    train(data).then(() => console.log("trained"));
+    train(data, { ...${JSON.stringify(ENDLESS)}, signal: AbortSignal.timeout(200) }).catch(() => console.log("aborted"));
+    train(data, { hiden: 1 }).catch(() => console.log("refused"));`;
+  const printed = execFileSync(process.execPath, ["--input-type=module", "--eval", program], {
+    cwd: root,
+    timeout: 60_000,
+  });
+  assert.deepEqual(String(printed).trim().split("\n").sort(), ["aborted", "refused", "trained"]);
+});
