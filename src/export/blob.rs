@@ -1,12 +1,13 @@
 //! One unit's numbers, for flash. `c/firmware.h` reads them, and `docs/firmware.md` gives the layout.
 
+use super::checksum::crc32;
 use super::device::{Device, Precision};
 use crate::error::{Result, ensure};
 use crate::model::Model;
 use serde::Deserialize;
 
 const MAGIC: &[u8] = b"MLPB";
-const VERSION: u32 = 1;
+const VERSION: usize = 1;
 const SERIAL_BYTES: usize = 64;
 const HEADER_BYTES: usize = 16 + SERIAL_BYTES;
 
@@ -28,10 +29,10 @@ pub(super) fn blob_size(number_count: usize, precision: Precision) -> usize {
 
 /// A hash of all that gives a blob's numbers their meaning: the precision, the topology and the scaling.
 pub(super) fn firmware_id(Device { model, precision, .. }: &Device) -> u32 {
-    let mut hash = crc32fast::Hasher::new();
+    let mut bytes = Vec::new();
     let mut add = |list: &[usize]| {
-        hash.update(&(list.len() as u32).to_le_bytes());
-        list.iter().for_each(|&item| hash.update(&(item as u32).to_le_bytes()));
+        push_words(&mut bytes, &[list.len()]);
+        push_words(&mut bytes, list);
     };
     add(&[precision.size(), model.network.input_count(), model.network.layers().len()]);
     for layer in model.network.layers() {
@@ -41,9 +42,14 @@ pub(super) fn firmware_id(Device { model, precision, .. }: &Device) -> u32 {
     add(model.network.outputs());
     for scaling in model.input_scaling().iter().chain(model.target_scaling()) {
         // Adding 0 turns −0 into the 0 that JSON.stringify would make of it.
-        hash.update(&Precision::Double.to_bytes(&[scaling.offset + 0.0, scaling.scale]));
+        bytes.extend_from_slice(&Precision::Double.to_bytes(&[scaling.offset + 0.0, scaling.scale]));
     }
-    hash.finalize()
+    crc32(&bytes)
+}
+
+/// Appends each as 32 bits, little-endian.
+pub(super) fn push_words(bytes: &mut Vec<u8>, words: &[usize]) {
+    words.iter().for_each(|&word| bytes.extend_from_slice(&(word as u32).to_le_bytes()));
 }
 
 impl Model {
@@ -57,13 +63,11 @@ impl Model {
         let device = Device::new(self, *precision)?;
         let numbers = device.unit_numbers()?;
         let mut blob = MAGIC.to_vec();
-        for word in [VERSION, blob_size(numbers.len(), *precision) as u32, firmware_id(&device)] {
-            blob.extend_from_slice(&word.to_le_bytes());
-        }
+        push_words(&mut blob, &[VERSION, blob_size(numbers.len(), *precision), firmware_id(&device) as usize]);
         blob.extend_from_slice(serial.as_bytes());
         blob.resize(HEADER_BYTES, 0);
         blob.extend_from_slice(&precision.to_bytes(&numbers));
-        blob.extend_from_slice(&crc32fast::hash(&blob).to_le_bytes());
+        blob.extend_from_slice(&crc32(&blob).to_le_bytes());
         Ok(blob)
     }
 }

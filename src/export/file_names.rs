@@ -13,13 +13,17 @@ const MOST_CHARACTERS: usize = 64;
 /// assert_eq!(mlp_retrain::safe_file_names(&["A-1", "a-1", "../x", "CON"]), ["A-1", "a-1~2", "___x", "_CON"]);
 /// ```
 pub fn safe_file_names(names: &[impl AsRef<str>]) -> Vec<String> {
-    let mut counts = HashMap::new();
-    let distinct = |stem: String| {
-        let count = counts.entry(stem.to_ascii_lowercase()).or_insert(0_usize);
+    let mut stems: Vec<String> = names.iter().map(|name| portable(name.as_ref())).collect();
+    let keys: Vec<String> = stems.iter().map(|stem| stem.to_ascii_lowercase()).collect();
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for (stem, key) in stems.iter_mut().zip(&keys) {
+        let count = counts.entry(key).or_insert(0);
         *count += 1;
-        if *count == 1 { stem } else { format!("{stem}~{count}") }
-    };
-    names.iter().map(|name| portable(name.as_ref())).map(distinct).collect()
+        if *count > 1 {
+            *stem = format!("{stem}~{count}");
+        }
+    }
+    stems
 }
 
 fn portable(name: &str) -> String {

@@ -2,6 +2,7 @@
 
 mod blob;
 mod c;
+mod checksum;
 mod csv;
 mod device;
 mod file_names;

@@ -1,5 +1,6 @@
-//! ONNX, opset 13. The field numbers are those of `onnx.proto`; so few are needed that prost would cost more.
+//! ONNX, opset 13, written directly as protobuf. The field numbers are those of `onnx.proto`.
 
+use super::blob::push_words;
 use super::device::{Device, Precision};
 use crate::error::Result;
 use crate::model::Model;
@@ -116,7 +117,7 @@ impl Graph {
             return joined;
         }
         let mut bytes = Vec::new();
-        columns.iter().for_each(|&column| bytes.extend_from_slice(&(column as u32).to_le_bytes()));
+        push_words(&mut bytes, &columns);
         let indices = self.constant(INT32, &[columns.len()], &bytes);
         self.node("Gather", &[joined, indices])
     }

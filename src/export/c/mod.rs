@@ -1,6 +1,7 @@
 //! C source from the templates beside this file: `core.h` inside either `model.h` or `firmware.h`.
 
 use super::blob::{blob_size, firmware_id};
+use super::checksum::crc32;
 use super::device::{Device, Precision, TESTS, input_label};
 use crate::error::{Result, ensure};
 use crate::model::Model;
@@ -122,7 +123,7 @@ impl<'a> Source<'a> {
             }
             "id" => format!("{:08x}", firmware_id(device)),
             // In the include guard, so that two models of one name clash and neither silently stands in for the other.
-            "hash" => format!("{:08x}", firmware_id(device) ^ crc32fast::hash(&precision.to_bytes(self.numbers))),
+            "hash" => format!("{:08x}", firmware_id(device) ^ crc32(&precision.to_bytes(self.numbers))),
             "input_scaling" => reals(device.input_scaling.as_flattened()),
             "output_scaling" => reals(device.target_scaling.as_flattened()),
             "numbers" => reals(self.numbers),
