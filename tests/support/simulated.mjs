@@ -32,12 +32,22 @@ export const pooled = (values) => Math.hypot(...values) / Math.sqrt(values.lengt
 // Each maps a point of the unit cube, a unit's six traits and a source of noise to a row. Targets vary by about 1.
 const SENSORS = {
   // A curve with gain, offset and shape errors.
-  thermistor: { inputs: 1, row: ([x], p, noise) => [[x], [(3 + 3 * p[0]) * Math.log(1 + (3 + 3 * p[1]) * x) / 1.4 + p[2] + 0.3 * p[3] * Math.sin(5 * x) + noise()]] },
+  thermistor: {
+    inputs: 1,
+    row: ([x], p, noise) => [
+      [x],
+      [((3 + 3 * p[0]) * Math.log(1 + (3 + 3 * p[1]) * x)) / 1.4 + p[2] + 0.3 * p[3] * Math.sin(5 * x) + noise()],
+    ],
+  },
   // The rig sets the target, and the unit's raw reading is an input: Δx rather than Δt.
   pressure: {
     inputs: 2,
     row: ([load, heat], p, noise) => {
-      const raw = (1 + p[0]) * load * (1 - (0.2 + p[1]) * heat) - (0.12 + 0.5 * p[2]) * load ** 2 + 0.3 * p[3] + (0.05 + 0.3 * p[4]) * heat ** 2;
+      const raw =
+        (1 + p[0]) * load * (1 - (0.2 + p[1]) * heat) -
+        (0.12 + 0.5 * p[2]) * load ** 2 +
+        0.3 * p[3] +
+        (0.05 + 0.3 * p[4]) * heat ** 2;
       return [[1e4 * (raw + 0.22 * noise()), 125 * heat - 40], [3.5 * load]];
     },
   },
