@@ -3,6 +3,7 @@
 mod error;
 pub mod limits;
 
+mod checksum;
 mod dataset;
 mod export;
 mod fleet;

@@ -1,7 +1,7 @@
 //! One unit's numbers, for flash. `c/firmware.h` reads them, and `docs/firmware.md` gives the layout.
 
-use super::checksum::crc32;
 use super::device::{Device, Precision};
+use crate::checksum::crc32;
 use crate::error::{Result, ensure};
 use crate::model::Model;
 use serde::Deserialize;

@@ -2,7 +2,6 @@
 
 mod blob;
 mod c;
-mod checksum;
 mod csv;
 mod device;
 mod file_names;

@@ -69,8 +69,10 @@ impl Retrainer {
             ));
         }
         if reports.iter().any(|report| report.too_few_rows_to_judge) {
-            warnings
-                .push("There are too few rows to judge the errors. Measure more points, or more units in full.".into());
+            warnings.push(
+                "There are too few rows to judge the error between the points. Measure more, or add verification rows."
+                    .into(),
+            );
         }
         FleetSummary {
             units: reports.len(),

@@ -53,15 +53,15 @@ impl Design {
     pub fn new(points: Arc<Points>, prior: &Prior, saved: Option<Modes>) -> Result<Self> {
         let modes = if let Some(modes) = saved {
             modes
-        } else if points.roots.len() <= prior.spreads.len() {
-            let features = prior.features(&points.jacobian(&(0..points.inputs.rows()).collect::<Vec<_>>()));
+        } else if points.roots.len() <= points.network.weights.len() {
+            let features = prior.features(points.jacobian(&(0..points.inputs.rows()).collect::<Vec<_>>()));
             let (strengths, shapes) = strong_part(&features.gram())?;
             let mut right = shapes.times(&features);
             right.scale_rows(&inverse_roots(&strengths));
-            Modes { steps: prior.in_weights(&right), strengths, shapes }
+            Modes { steps: prior.in_weights(right), strengths, shapes }
         } else {
-            let (strengths, right) = strong_part(&prior.features(&prior.features(&points.gram()).transposed()))?;
-            Modes { steps: prior.in_weights(&right), shapes: Matrix::zeros(strengths.len(), 0), strengths }
+            let (strengths, right) = strong_part(&prior.features(prior.features(points.gram()).transposed()))?;
+            Modes { steps: prior.in_weights(right), shapes: Matrix::zeros(strengths.len(), 0), strengths }
         };
         let strengths = &modes.strengths;
         let shrinks = Matrix::from_fn(RUNGS, strengths.len(), |rung, k| RIDGES[rung] / (strengths[k] + RIDGES[rung]));
@@ -152,7 +152,7 @@ impl Design {
         for rows in row_blocks(network, inputs.rows()) {
             let jacobian = network.topology.jacobian(&network.weights, &inputs.select_rows(&rows.collect::<Vec<_>>()));
             let explained = jacobian.times_transposed(&self.modes.steps).squared().times_vector(&kept);
-            let left = prior.variances(&jacobian).into_iter().zip(explained).map(|(all, known)| (all - known).max(0.0));
+            let left = prior.variances(jacobian).into_iter().zip(explained).map(|(all, known)| (all - known).max(0.0));
             variances.extend(left.map(|left| left / RIDGES[rung]));
         }
         variances
@@ -161,7 +161,7 @@ impl Design {
 
 fn strong_part(gram: &Matrix) -> Result<(Vec<f64>, Matrix)> {
     let Eigen { mut values, mut vectors } = Eigen::new(gram)?;
-    let floor = (WEAKEST * values[0]).max(f64::MIN_POSITIVE);
+    let floor = values.first().map_or(0.0, |strongest| WEAKEST * strongest).max(f64::MIN_POSITIVE);
     values.retain(|&value| value > floor);
     vectors.truncate(values.len());
     Ok((values, vectors))

@@ -92,7 +92,7 @@ impl Belief {
         let variation: Vec<f64> =
             reference.target_spreads.iter().zip(&reference.unwhiten).map(|(s, u)| s / u.sqrt()).collect();
         Self {
-            prior: Prior::broad(&reference.points, &reference.belief.prior),
+            prior: Prior::broad(&reference.estimator.design),
             mean: Vec::new(),
             change: USUAL_CHANGE.powi(2) * square_norm(&variation) / variation.len() as f64,
             firmness: LOOSE,

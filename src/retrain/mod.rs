@@ -47,7 +47,7 @@ use std::sync::OnceLock;
 use stepper::Stepper;
 use verdict::Case;
 
-/// With fewer readings than this to spare, a fit says too little of the noise.
+/// With fewer readings than this to spare, or than a fifth of all, a fit says too little of its own error.
 const FEWEST_SPARE_READINGS: f64 = 3.0;
 
 /// Prepared once from a reference unit's model and rows; then each other unit is one linear step away.
@@ -314,7 +314,8 @@ impl Retrainer {
         (0..reference.targets()).map(of_target)
     }
 
+    /// Pilots at the same points show the noise, but not the error between the points.
     fn has_too_few_rows(&self) -> bool {
-        self.belief().map_or(self.reference.spare_readings(), |belief| belief.noise_readings) < FEWEST_SPARE_READINGS
+        self.reference.spare_readings() < FEWEST_SPARE_READINGS.max(0.2 * self.reference.points.count)
     }
 }

@@ -10,6 +10,8 @@ use crate::linalg::{Matrix, ascending_order, median, square_norm};
 const DEVIATIONS: f64 = 6.0;
 /// And by this many times the reference's own worst nearby, since a model fits some regions less well than others.
 const ROUGHNESS: f64 = 2.0;
+/// And by this many times the error that the reference model makes anyway at points that it was not fitted to.
+const HELD_OUT: f64 = 2.0;
 /// And by this fraction of the unit's whole change: with next to no noise, the misfit of that change would qualify.
 const CHANGE: f64 = 0.05;
 /// The bar for nomination, as a fraction of the bar for confirmation.
@@ -142,7 +144,9 @@ impl<'a> Judge<'a> {
     fn rejects(&self, unit: &Readings, at: (usize, usize), error: f64, variance: f64) -> bool {
         let weight = unit.weights[at];
         let square = weight * error * error;
-        square > self.floor && self.exceeds(unit, at, square / (self.noise + weight * variance))
+        square > self.floor
+            && error * error > HELD_OUT * HELD_OUT * self.reference.held_out[at.1]
+            && self.exceeds(unit, at, square / (self.noise + weight * variance))
     }
 
     fn exceeds(&self, unit: &Readings, (row, target): (usize, usize), square_deviations: f64) -> bool {

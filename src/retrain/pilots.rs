@@ -87,7 +87,6 @@ pub fn learn(
         pilots.push(Pilot { index, readings, step, change, noise: sketch.estimate.noise(), spare_readings });
     }
     drop_faulty(reference, &mut pilots, rejected);
-    rejected.sort_unstable_by_key(|pilot| pilot.index);
     if pilots.is_empty() {
         return Ok(None);
     }
@@ -197,7 +196,7 @@ fn try_out(reference: &Reference, pilot: &Pilot, beliefs: Vec<Belief>, trial: us
         let truth = scored_points.gap(&scored.outputs, &scored.targets);
         for (score, belief) in scores.iter_mut().zip(&beliefs) {
             let design = Design::new(measured_points.clone(), &belief.prior, None)?;
-            let no_probes = Matrix::zeros(0, belief.prior.spreads.len());
+            let no_probes = Matrix::zeros(0, reference.probes.columns());
             let estimator = Estimator::new(design, belief, &no_probes, &vec![0.0; reference.targets()]);
             let step = Sketch::new(estimator.into(), belief, &measured).step(belief);
             *score += square_norm(&moved(&truth, -1.0, &scored_points.push(&step))).max(f64::MIN_POSITIVE).ln();

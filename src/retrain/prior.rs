@@ -1,21 +1,28 @@
 //! What is believed of a unit's change in weights before it is measured: Δw ~ N(μ, (σ² / λ) Σ).
 //!
-//! Σ is a diagonal plus a few directions. It is scaled so that the reference's readings change by 1 in mean square,
-//! which makes the ridge λ the ratio of noise to change, whatever the network.
+//! Σ = FᵀF is scaled so that the reference's readings change by 1 in mean square, which makes the ridge λ the ratio of
+//! noise to change, whatever the network.
 
+use super::design::Design;
 use super::points::Points;
-use crate::linalg::{Matrix, View, dot, multiply, multiply_each, scale, square_norm};
+use crate::linalg::{Matrix, dot, multiply_each, scale, square_norm};
 use crate::network::{Network, Order};
 
 /// How much of the broad prior goes to changes of gain and offset, the commonest difference between units.
 const GAIN_AND_OFFSET_SHARE: f64 = 0.5;
+/// How much of the rest has the variance s, not s², in each mode. A sigmoid network's modes fall off faster than real
+/// changes do, and without this a unit's finer detail would be taken for noise or for bad readings.
+const ROUGH_SHARE: f64 = 0.3;
+/// Modes this far below the strongest cannot be reached with tame weights.
+const WEAKEST: f64 = 1e-11;
 
+/// F.
 #[derive(Clone)]
-pub struct Prior {
-    /// Standard deviations: the root of the diagonal.
-    pub spreads: Vec<f64>,
-    /// A row per direction.
-    pub directions: Matrix,
+pub enum Prior {
+    /// Each weight by itself, with these standard deviations.
+    Diagonal(Vec<f64>),
+    /// Along these rows.
+    Directions(Matrix),
 }
 
 impl Prior {
@@ -28,12 +35,20 @@ impl Prior {
         multiply_each(&mut effects, &spreads);
         let effect = dot(&effects, &spreads) / points.count;
         scale(&mut spreads, if effect.is_normal() { effect.sqrt().recip() } else { 0.0 });
-        Self { spreads, directions: Matrix::zeros(0, weights.len()) }
+        Self::Diagonal(spreads)
     }
 
-    /// For a unit of which nothing is known: any smooth change, but above all the gain and offset of each column.
-    pub fn broad(points: &Points, smooth: &Self) -> Self {
-        let mut directions = Matrix::zeros(0, smooth.spreads.len());
+    /// For a unit of which nothing is known: any change in the modes of `own`, but above all each column's gain and
+    /// offset.
+    pub fn broad(own: &Design) -> Self {
+        let (points, strengths) = (&own.points, &own.modes.strengths);
+        let sizes: Vec<f64> = strengths.iter().take_while(|&&s| s > WEAKEST * strengths[0]).map(|s| s.sqrt()).collect();
+        let rough = ROUGH_SHARE * points.count / sizes.iter().sum::<f64>();
+        let mut modes = own.modes.steps.clone();
+        modes.truncate(sizes.len());
+        modes.scale_rows(&sizes.iter().map(|size| (1.0 - ROUGH_SHARE + rough / size).sqrt()).collect::<Vec<_>>());
+
+        let mut directions = Matrix::zeros(0, modes.columns());
         for mut direction in gains_and_offsets(&points.network) {
             let effect = square_norm(&points.push(&direction)) / points.count;
             if effect.is_normal() {
@@ -41,50 +56,57 @@ impl Prior {
                 directions.push_row(&direction);
             }
         }
-        smooth.mixed(1.0 - GAIN_AND_OFFSET_SHARE, &directions, directions.rows() as f64)
+        Self::Directions(modes).mixed(1.0 - GAIN_AND_OFFSET_SHARE, &directions, directions.rows() as f64)
     }
 
     /// `share` of this prior, and the rest along `directions`, whose effects add up to `effect` in mean square.
     pub fn mixed(&self, share: f64, directions: &Matrix, effect: f64) -> Self {
-        let mut mixed = self.clone();
-        scale(&mut mixed.spreads, share.sqrt());
-        scale(mixed.directions.values_mut(), share.sqrt());
-        for row in (0..directions.rows()).filter(|_| share < 1.0) {
-            let mut direction = directions.row(row).to_vec();
-            scale(&mut direction, ((1.0 - share) / effect).sqrt());
-            mixed.directions.push_row(&direction);
-        }
-        mixed
+        let (mut mixed, mut added) = (self.to_matrix(), directions.clone());
+        scale(mixed.values_mut(), share.sqrt());
+        scale(added.values_mut(), ((1.0 - share) / effect).sqrt());
+        mixed.append(&added);
+        Self::Directions(mixed)
     }
 
-    /// A Fᵀ, where Σ = FᵀF and F stacks the spreads on the directions.
-    pub fn features(&self, rows: &Matrix) -> Matrix {
-        let (weights, along) = (self.spreads.len(), rows.times_transposed(&self.directions));
-        let mut features = Matrix::zeros(rows.rows(), weights + self.directions.rows());
-        for row in 0..rows.rows() {
-            let (own, extra) = features.row_mut(row).split_at_mut(weights);
-            own.copy_from_slice(rows.row(row));
-            multiply_each(own, &self.spreads);
-            extra.copy_from_slice(along.row(row));
+    pub fn to_matrix(&self) -> Matrix {
+        match self {
+            Self::Diagonal(spreads) => {
+                Matrix::from_fn(spreads.len(), spreads.len(), |i, j| spreads[i] * f64::from(i == j))
+            }
+            Self::Directions(directions) => directions.clone(),
         }
-        features
+    }
+
+    /// Of any one weight.
+    pub fn largest_variance(&self) -> f64 {
+        let by_weight = match self {
+            Self::Diagonal(spreads) => spreads.iter().map(|spread| spread * spread).collect(),
+            Self::Directions(directions) => directions.clone().squared().combine_rows(&vec![1.0; directions.rows()]),
+        };
+        by_weight.into_iter().fold(0.0, f64::max)
+    }
+
+    /// A Fᵀ.
+    pub fn features(&self, mut rows: Matrix) -> Matrix {
+        match self {
+            Self::Diagonal(spreads) => {
+                (0..rows.rows()).for_each(|row| multiply_each(rows.row_mut(row), spreads));
+                rows
+            }
+            Self::Directions(directions) => rows.times_transposed(directions),
+        }
     }
 
     /// A F: rows of features as changes in the weights.
-    pub fn in_weights(&self, features: &Matrix) -> Matrix {
-        let (rows, weights, extra) = (features.rows(), self.spreads.len(), self.directions.rows());
-        let mut steps = Matrix::zeros(rows, weights);
-        for row in 0..rows {
-            steps.row_mut(row).copy_from_slice(&features.row(row)[..weights]);
-            multiply_each(steps.row_mut(row), &self.spreads);
+    pub fn in_weights(&self, features: Matrix) -> Matrix {
+        match self {
+            Self::Diagonal(_) => self.features(features),
+            Self::Directions(directions) => features.times(directions),
         }
-        let along = View::new(features.values().get(weights..).unwrap_or_default(), rows, extra, weights + extra);
-        multiply::<true>(steps.values_mut(), weights, along, self.directions.view());
-        steps
     }
 
     /// j Σ jᵀ for each row j.
-    pub fn variances(&self, jacobian: &Matrix) -> Vec<f64> {
+    pub fn variances(&self, jacobian: Matrix) -> Vec<f64> {
         let features = self.features(jacobian);
         (0..features.rows()).map(|row| square_norm(features.row(row))).collect()
     }

@@ -44,6 +44,8 @@ pub struct Reference {
     pub parameters: f64,
     /// σ², whitened. It includes the model's misfit.
     pub noise: f64,
+    /// The mean square error of each target on its own rows, in scaled values.
+    pub fitted: Vec<f64>,
     /// The mean square error to expect of each target at points that were not fitted, in scaled values.
     pub held_out: Vec<f64>,
     /// Each reading's |r| / (σ √(1 − h)).
@@ -95,14 +97,21 @@ impl Reference {
         let parameters = estimator.design.freedom(rung);
         let noise = mean_square / (1.0 - parameters / points.count).max(0.25);
 
-        // Generalised cross-validation, which unlike the plain kind is not ruled by the corners of the range.
-        let left = sum_by_target(targets, readings, |at| (whole[at] - estimate.fitted[at]).powi(2));
-        let slack =
-            sum_by_target(targets, readings, |at| f64::from(is_fitted(at)) * (1.0 - leverages[at]).max(LEAST_SLACK));
-        let own = sum_by_target(targets, readings, |at| residuals[at].powi(2));
-        let held_out =
-            |m: usize| unwhiten[m] * (left[m] * counts[m] / slack[m].powi(2)).max(own[m] / counts[m]).max(least);
-        let held_out = (0..targets).map(held_out).collect();
+        let mean_by_target = |value: &dyn Fn(usize) -> f64| {
+            let sums = sum_by_target(targets, readings, |at| if is_fitted(at) { value(at) } else { 0.0 });
+            sums.iter().zip(&counts).map(|(sum, count)| sum / count).collect::<Vec<_>>()
+        };
+        let (left, slack) =
+            (|at: usize| whole[at] - estimate.fitted[at], |at: usize| (1.0 - leverages[at]).max(LEAST_SLACK));
+        let (own, usual_left) = (mean_by_target(&|at| residuals[at].powi(2)), mean_by_target(&|at| left(at).powi(2)));
+        let usual_slack = mean_by_target(&slack);
+        // Leaving out a corner of the range is extrapolation, and must not rule the mean; so no reading counts as
+        // having less than half the usual slack.
+        let left_out = mean_by_target(&|at| (left(at) / slack(at).max(0.5 * usual_slack[at % targets])).powi(2));
+        let is_short = parameters > 0.5 * points.count;
+        let cross_validated = |m: usize| if is_short { usual_left[m] / usual_slack[m].powi(2) } else { left_out[m] };
+        let fitted: Vec<f64> = (0..targets).map(|m| unwhiten[m] * own[m].max(least)).collect();
+        let held_out = (0..targets).map(|m| fitted[m].max(unwhiten[m] * cross_validated(m))).collect();
         let roughness =
             residuals.iter().zip(leverages).map(|(r, h)| r.abs() / (noise * (1.0 - h).max(0.05)).sqrt()).collect();
         Ok(Self {
@@ -120,6 +129,7 @@ impl Reference {
             rung,
             parameters,
             noise,
+            fitted,
             held_out,
             roughness,
         })
@@ -169,7 +179,7 @@ impl Reference {
 
 /// The prior's variance for each target, averaged over the probe rows.
 pub fn mean_variances(prior: &Prior, probes: &Matrix, targets: usize) -> Vec<f64> {
-    let variances = prior.variances(probes);
+    let variances = prior.variances(probes.clone());
     sum_by_target(targets, variances.len(), |at| variances[at] * targets as f64 / variances.len() as f64)
 }
 

@@ -75,8 +75,8 @@ pub struct UnitReport {
     pub rows_used: usize,
     /// How far the unit lies from its family. Past 1 it is suspect.
     pub departure: f64,
-    /// Whether the reference's table is too short to show the noise, with no pilots to make up for it. The expected
-    /// error is then a rough guess.
+    /// Whether the reference's table is so short that its model all but passes through every point. The expected
+    /// error is then a rough guess, which only verification rows can confirm.
     pub too_few_rows_to_judge: bool,
     /// The hash of the retrainer that made it.
     pub retrainer: String,

@@ -11,6 +11,7 @@ use super::prior::Prior;
 use super::reference::Reference;
 use super::stepper::{HIDDEN_FREEDOMS, Stepper};
 use super::{Engine, Retrainer};
+use crate::checksum::crc32;
 use crate::error::{Error, Result, ensure, fault};
 use crate::linalg::{Matrix, first_beyond};
 use crate::model::{Model, Scaled};
@@ -119,8 +120,7 @@ impl Retrainer {
             Engine::Checked(checked) => {
                 let Checked { family: Family { belief, full, .. }, stepper, spread } = &**checked;
                 file.count(1);
-                file.vector(&belief.prior.spreads);
-                file.matrix(&belief.prior.directions);
+                file.matrix(&belief.prior.to_matrix());
                 file.vector(&belief.mean);
                 file.vector(&[belief.change, belief.firmness, belief.noise, belief.noise_readings]);
                 file.modes(&full.design.modes);
@@ -132,7 +132,7 @@ impl Retrainer {
                 }
             }
         }
-        file.count(crc32fast::hash(&file.0) as usize);
+        file.count(crc32(&file.0) as usize);
         file.0
     }
 
@@ -150,7 +150,7 @@ impl Retrainer {
             NewerVersion,
             "the retrainer has format version {version}, and this release reads up to {VERSION}: upgrade mlp-retrain"
         );
-        if version == 0 || crc32fast::hash(&saved[..saved.len() - 4]) != checksum(saved) {
+        if version == 0 || crc32(&saved[..saved.len() - 4]) != checksum(saved) {
             return Err(damaged("its checksum does not match, so it was cut short or changed"));
         }
         let length = file.count()?;
@@ -171,7 +171,7 @@ impl Retrainer {
         let engine = if file.count()? == 0 {
             Engine::Paper(Paper { cutoff: file.vector(&[1])?[0], inverse: file.matrix(Some(weights), &[weights])? })
         } else {
-            let prior = Prior { spreads: file.vector(&[weights])?, directions: file.matrix(None, &[weights])? };
+            let prior = Prior::Directions(file.matrix(None, &[weights])?);
             let (mean, sizes) = (file.vector(&[0, weights])?, file.positive(&[4])?);
             let belief =
                 Belief { prior, mean, change: sizes[0], firmness: sizes[1], noise: sizes[2], noise_readings: sizes[3] };

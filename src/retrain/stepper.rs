@@ -57,12 +57,13 @@ impl Stepper {
     /// `saved` gives the factors, if they were found before.
     pub fn new(reference: &Reference, saved: &mut dyn Iterator<Item = Modes>) -> Result<Self> {
         let floor = |prior: &Prior| {
-            let least = reference.model.weight_decay() * prior.spreads.iter().fold(0.0, |most: f64, s| most.max(s * s));
+            let least = reference.model.weight_decay() * prior.largest_variance();
             RIDGES.iter().rposition(|&ridge| ridge >= least).unwrap_or(0)
         };
         let (mut designs, mut floors) = (Vec::new(), Vec::new());
         for hidden in HIDDEN_FREEDOMS {
-            let prior = Prior::by_group(&reference.points, hidden);
+            let prior =
+                Prior::by_group(&reference.points, hidden);
             designs.push(Design::new(reference.points.clone(), &prior, saved.next())?);
             floors.push(floor(&prior));
         }

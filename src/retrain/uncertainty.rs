@@ -44,7 +44,10 @@ impl Expected {
         let readings = outcome.sketch.as_ref().map_or(reference.points.count, |sketch| sketch.points().count);
         match &outcome.sketch {
             _ if outcome.is_full => {
-                Self { settled: mean_square / (1.0 - outcome.freedom / readings).powi(2), doubt: 0.0 }
+                // Misfit that it shares with the reference was fitted there, and is as much worse elsewhere. Rows
+                // that fit better than the reference's did are partly luck, so they earn half the credit.
+                let shared = reference.held_out[target] * (mean_square / reference.fitted[target]).min(1.0).sqrt();
+                Self { settled: shared.max(mean_square / (1.0 - outcome.freedom / readings).powi(2)), doubt: 0.0 }
             }
             None => Self { settled: mean_square + reference.held_out[target], doubt: 0.0 },
             Some(sketch) => {

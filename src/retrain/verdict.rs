@@ -14,6 +14,8 @@ use crate::network::Batch;
 /// A unit is noisy past this many times the usual rms, unless so little is left of its change that misfit explains it.
 const MOST_NOISE: f64 = 3.0;
 const MISFIT_OF_CHANGE: f64 = 0.05;
+/// From few rows, the finer part of a change cannot be told from noise.
+const MISFIT_OF_CHANGE_FROM_FEW: f64 = 0.25;
 /// Verification rows disagree past this many times the expected rms.
 const MOST_DISAGREEMENT: f64 = 4.0;
 const LISTED_ROWS: usize = 5;
@@ -224,11 +226,12 @@ impl<'a> Case<'a> {
         for (target, errors) in self.errors.iter().enumerate().filter(|_| reference.is_regression()) {
             let expected = self.expected(target);
             let usual = self.retrainer.usual_noise(target).max(self.unit.stated_noise * reference.unwhiten[target]);
-            let excused =
-                (MOST_NOISE.powi(2) * usual).max(MISFIT_OF_CHANGE.powi(2) * errors.before / errors.used.max(1.0));
+            let misfit = if self.outcome.is_full { MISFIT_OF_CHANGE } else { MISFIT_OF_CHANGE_FROM_FEW };
+            let excused = (MOST_NOISE.powi(2) * usual).max(misfit * misfit * errors.before / errors.used.max(1.0));
             if errors.used == 0.0 {
                 doubts.push(format!("{} has no reading, so its calibration is a guess.", name(target)));
-            } else if expected.settled > excused && !report.too_few_rows_to_judge {
+            } else if expected.settled > excused && (self.retrainer.spread().is_some() || !report.too_few_rows_to_judge)
+            {
                 let [noise, usual] =
                     [expected.settled, usual].map(|mean_square| brief(reference.rms(target, mean_square)));
                 doubts.push(format!("{} scatters by {noise} rms about its fit, where {usual} is usual.", name(target)));
@@ -244,9 +247,10 @@ impl<'a> Case<'a> {
         if self.outcome.sketch.is_none() && self.is_worse() {
             doubts.push("The paper's step made the error worse. Raise the cutoff, or use the default method.".into());
         }
-        if has_tolerance && report.too_few_rows_to_judge {
+        let is_vouched_for = self.retrainer.spread().is_some() || !report.verification_rms.is_empty();
+        if has_tolerance && report.too_few_rows_to_judge && !is_vouched_for {
             doubts.push(
-                "There are too few rows to judge the tolerance. Measure more, or give the retrainer pilot units."
+                "There are too few rows to judge the tolerance. Add verification rows, or give the retrainer pilots."
                     .into(),
             );
         }

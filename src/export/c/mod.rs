@@ -1,8 +1,8 @@
 //! C source from the templates beside this file: `core.h` inside either `model.h` or `firmware.h`.
 
 use super::blob::{blob_size, firmware_id};
-use super::checksum::crc32;
 use super::device::{Device, Precision, TESTS, input_label};
+use crate::checksum::crc32;
 use crate::error::{Result, ensure};
 use crate::model::Model;
 use crate::network::Activation;
