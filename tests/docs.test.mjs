@@ -48,6 +48,8 @@ function folderWithSamples(context) {
   fleet.delete("S13");
   writeFileSync(join(folder, "fleet.csv"), fleetCsv(fleet));
   writeFileSync(join(folder, "unit.csv"), unitCsv(unit));
+  const wide = (line, at) => (at === 0 ? `${line},stimulus,reference,4411,4412` : `${line},${at},${at},${at},${at}`);
+  writeFileSync(join(folder, "bench.csv"), fleetCsv(fleet).trim().split("\n").map(wide).join("\n"));
   mkdirSync(join(folder, "units"));
   for (const [serial, data] of fleet) writeFileSync(join(folder, `units/${serial}.csv`), unitCsv(data));
   copyFileSync(join(root, "dist/mlp_retrain.wasm"), join(folder, "mlp_retrain.wasm"));

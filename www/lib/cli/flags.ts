@@ -1,0 +1,155 @@
+// The command's options: one table, from which both the parser and the help are made.
+import { parseArgs } from "node:util";
+import { fault } from "../errors.js";
+import type { Status, Tolerance } from "../index.node.js";
+import { columnsOfText } from "./terminal.js";
+
+/** Each option's value as the help shows it, or "" for a switch, and its meaning. */
+const FLAGS = {
+  inputs: ["COLUMNS", "The columns that a model reads, separated by commas"],
+  targets: ["COLUMNS", "The columns that it predicts"],
+  deviations: ["COLUMNS", "A column of standard deviations for each target"],
+  verification: ["COLUMN", "Marks the rows to judge and never fit"],
+  "skip-incomplete-rows": ["", "Leave out rows that lack an input or a serial"],
+  unit: ["COLUMN", 'The serials of a long table. Default: a column "serial" or "unit"'],
+  "per-file": ["", "Take each file for one unit, though it has such a column"],
+  units: ["COLUMNS", "The units of a wide table, a column each"],
+  role: ["input|target", "What those columns are. Default: whichever has no other column"],
+  "reading-name": ["NAME", 'What the models call those columns. Default: "reading"'],
+  encoding: ["LABEL", "Such as windows-1252 or utf-16le. Default: UTF-8"],
+  delimiter: ["MARK", "One of , ; | tab space aligned none. Default: found"],
+  decimal: [".|,", "The decimal mark. Default: found"],
+  "header-line": ["N", "The line of the names, or 0 for none. Default: found"],
+  reference: ["SERIAL", "The unit to train on. Default: the most central"],
+  hidden: ["SIZES", "The hidden layers, such as 8,8. Default: from the data"],
+  activation: ["NAME", "sigmoid (the default), tanh, softplus or relu"],
+  optimizer: ["NAME", "The training method, such as bfgs. Default: from the size"],
+  "weight-decay": ["X", "Default: from the data"],
+  "max-iterations": ["N", "The most iterations of training"],
+  starts: ["N", "Train this many times, and keep the best"],
+  seed: ["N", "For the starting weights"],
+  method: ["auto|paper", "The retraining step. Default: auto"],
+  cutoff: ["X", "The eigenvalue cutoff of the paper's step"],
+  "no-refine": ["", "Stop after the single linear step"],
+  "max-error": ["LIMITS", "The worst error allowed: one limit, or one per target"],
+  "max-rms": ["LIMITS", "The rms error allowed"],
+  "percent-of-span": ["LIMITS", "The worst error, in percent of the reference's span"],
+  "percent-of-reading": ["LIMITS", "The worst error, in percent of each reading"],
+  out: ["PATH", "Where to write, as described above"],
+  firmware: ["NAME", "Also write NAME.h, C for the whole fleet, and blobs/SERIAL.bin"],
+  blob: ["FILE", "Write the unit's blob, for the fleet's firmware"],
+  serial: ["SERIAL", "The unit to take from a long table, and the serial in its blob"],
+  precision: ["float|double", "Of the firmware and the blobs. Default: float"],
+  plan: ["N", "Give the N points most worth measuring"],
+  "plan-out": ["FILE", "Write the plan as CSV"],
+  force: ["", "Replace files that exist"],
+  json: ["", "Print the result as JSON"],
+  help: ["", "Print this help"],
+} as const;
+
+type Name = keyof typeof FLAGS;
+type List = "inputs" | "targets" | "deviations" | "units";
+const isList = (name: Name) => FLAGS[name][0] === "COLUMNS";
+
+export type Flags = { [N in Name]?: N extends List ? string[] : (typeof FLAGS)[N][0] extends "" ? boolean : string };
+
+export const COLUMN_FLAGS: Name[] = [
+  "inputs",
+  "targets",
+  "deviations",
+  "verification",
+  "skip-incomplete-rows",
+  "unit",
+  "per-file",
+];
+export const WIDE_FLAGS: Name[] = ["units", "role", "reading-name"];
+export const READING_FLAGS: Name[] = ["encoding", "delimiter", "decimal", "header-line"];
+export const TRAINING_FLAGS: Name[] = [
+  "reference",
+  "hidden",
+  "activation",
+  "optimizer",
+  "weight-decay",
+  "max-iterations",
+  "starts",
+  "seed",
+  "method",
+  "cutoff",
+];
+export const TOLERANCE_FLAGS: Name[] = ["max-error", "max-rms", "percent-of-span", "percent-of-reading"];
+export const COMMON_FLAGS: Name[] = ["force", "json", "help"];
+
+/** What a command found, for a person and for a program. */
+export interface Outcome {
+  status: Status;
+  text: string;
+  json: object;
+}
+
+export interface Command {
+  purpose: string;
+  operands: string;
+  description: string;
+  /** Under their headings. */
+  flags: Record<string, Name[]>;
+  run(paths: string[], flags: Flags): Promise<Outcome>;
+}
+
+export function parseFlags(name: string, command: Command, args: string[]): { flags: Flags; paths: string[] } {
+  const options = Object.values(command.flags)
+    .flat()
+    .map((flag) => [
+      flag,
+      { type: FLAGS[flag][0] ? "string" : "boolean", multiple: isList(flag), ...(flag === "help" && { short: "h" }) },
+    ]);
+  try {
+    const { values, positionals } = parseArgs({ args, options: Object.fromEntries(options), allowPositionals: true });
+    return { flags: values as Flags, paths: positionals };
+  } catch (error) {
+    const [cause] = (error as Error).message.split(/\.\s/);
+    throw fault("invalid-option", `${cause}; see mlp-retrain ${name} --help`);
+  }
+}
+
+export function helpOf(name: string, { operands, description, flags }: Command): string {
+  const sections = Object.entries(flags).map(([heading, names]) => {
+    const rows = names.map((flag) => [`  --${flag} ${FLAGS[flag][0]}`.padEnd(29), FLAGS[flag][1]]);
+    return `${heading}:\n${columnsOfText(rows)}`;
+  });
+  return [`Usage: mlp-retrain ${name} ${operands} [options]`, description, ...sections].join("\n\n");
+}
+
+/** Refuses an option that would have no effect without one of some others. */
+export function checkNeeds(flags: Flags, name: Name, ...others: Name[]): void {
+  if (flags[name] === undefined || others.some((other) => flags[other] !== undefined)) return;
+  throw fault("invalid-option", `--${name} needs ${others.map((other) => `--${other}`).join(" or ")}`);
+}
+
+export function numbersOf(flags: Flags, name: Name): number[] | undefined {
+  const text = flags[name]?.toString();
+  return text?.split(",").map((part) => {
+    if (part.trim() !== "" && Number.isFinite(Number(part))) return Number(part);
+    throw fault("invalid-option", `--${name} takes numbers, not "${text}"`);
+  });
+}
+
+export function numberOf(flags: Flags, name: Name): number | undefined {
+  const numbers = numbersOf(flags, name);
+  if (numbers === undefined || numbers.length === 1) return numbers?.[0];
+  throw fault("invalid-option", `--${name} takes one number, with a decimal point, not "${flags[name]}"`);
+}
+
+/** Undefined if no limit is given. */
+export function toleranceOf(flags: Flags): Tolerance | undefined {
+  if (TOLERANCE_FLAGS.every((name) => flags[name] === undefined)) return undefined;
+  const limit = (name: Name) => {
+    const limits = numbersOf(flags, name);
+    return limits?.length === 1 ? limits[0] : limits;
+  };
+  return {
+    max: limit("max-error"),
+    rms: limit("max-rms"),
+    percentOfSpan: limit("percent-of-span"),
+    percentOfReading: limit("percent-of-reading"),
+  };
+}

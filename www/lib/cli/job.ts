@@ -1,0 +1,45 @@
+// What calibrate and prepare share: the fleet job, as the options ask for it.
+import { type Calibration, calibrateFleet, type Dataset, type FleetOptions } from "../index.node.js";
+import { type Flags, numberOf, numbersOf, toleranceOf } from "./flags.js";
+import { counted, printable, withProgress } from "./terminal.js";
+
+export function runFleetJob(fleet: Map<string, Dataset>, flags: Flags): Calibration {
+  // The library judges the words, such as an activation's name.
+  const options = {
+    reference: flags.reference,
+    method: flags.method,
+    cutoff: numberOf(flags, "cutoff"),
+    refine: !flags["no-refine"],
+    tolerance: toleranceOf(flags),
+    train: {
+      hidden: numbersOf(flags, "hidden"),
+      activation: flags.activation,
+      method: flags.optimizer,
+      weightDecay: numberOf(flags, "weight-decay"),
+      maxIterations: numberOf(flags, "max-iterations"),
+      starts: numberOf(flags, "starts"),
+      seed: numberOf(flags, "seed"),
+    },
+  } as FleetOptions;
+  return withProgress((onProgress) => calibrateFleet(fleet, { ...options, onProgress }));
+}
+
+export function describeReference({ reference, model: { network }, training, retrainer }: Calibration): string {
+  const sizes = [network.inputCount, ...network.layers.map(({ units }) => units)].join("-");
+  const { rows, pilots } = retrainer.info;
+  const trained = `a ${sizes} network on ${counted(rows, "row")} in ${counted(training.iterations, "iteration")}`;
+  return printable(`Reference ${reference}: trained ${trained}, with ${counted(pilots, "pilot")}.`);
+}
+
+/** The same for a program. */
+export function outline({ reference, model, training, retrainer }: Calibration): object {
+  const { history: _, validationHistory: __, ...trained } = training;
+  const { inputNames, targetNames } = model;
+  return {
+    reference,
+    inputNames,
+    targetNames,
+    training: trained,
+    retrainer: { hash: retrainer.hash, ...retrainer.info },
+  };
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env node
+// The mlp-retrain command. It uses the package's public names alone.
+import { readFileSync } from "node:fs";
+import { fault } from "../errors.js";
+import { calibrate } from "./calibrate.js";
+import { type Command, helpOf, parseFlags } from "./flags.js";
+import { prepare } from "./prepare.js";
+import { retrain } from "./retrain.js";
+import { columnsOfText, note } from "./terminal.js";
+
+const COMMANDS = new Map<string, Command>(Object.entries({ calibrate, prepare, retrain }));
+// 1 is what Node gives a crash, so no verdict has it.
+const EXIT_CODES = { ok: 0, refused: 2, suspect: 3, failed: 4 };
+const EXIT_HELP = "Exit codes: 0 ok, 2 bad request, 3 suspect, 4 failed.";
+
+const OVERVIEW = `Train a network on one reference unit, then calibrate every other unit in one linear step.
+
+Usage: mlp-retrain COMMAND [options]
+
+${columnsOfText([...COMMANDS].map(([name, { purpose }]) => [`  ${name}`, purpose]))}
+
+mlp-retrain COMMAND --help lists a command's options, and mlp-retrain --version gives the version.
+${EXIT_HELP}`;
+
+async function run([name, ...args]: string[]): Promise<void> {
+  if (name === "--help" || name === "-h") return console.log(OVERVIEW);
+  if (name === "--version") {
+    return console.log(JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version);
+  }
+  const command = COMMANDS.get(name);
+  if (command === undefined) {
+    throw fault("invalid-option", `the command must be one of ${[...COMMANDS.keys()].join(", ")}; see --help`);
+  }
+  const { flags, paths } = parseFlags(name, command, args);
+  if (flags.help) return console.log(`${helpOf(name, command)}\n\n${EXIT_HELP}`);
+  const { status, text, json } = await command.run(paths, flags);
+  console.log(flags.json ? JSON.stringify({ status, ...json }) : text);
+  process.exitCode = EXIT_CODES[status];
+}
+
+// A reader such as `head` may leave early, which changes no verdict.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await run(process.argv.slice(2));
+} catch (error) {
+  const { code, message } = error as NodeJS.ErrnoException;
+  if (typeof code !== "string") throw error;
+  note(message);
+  if (process.argv.includes("--json")) console.log(JSON.stringify({ status: "refused", error: { code, message } }));
+  process.exitCode = EXIT_CODES.refused;
+}
