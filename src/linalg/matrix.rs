@@ -59,6 +59,7 @@ impl Matrix {
     }
 
     /// One row. Panics if there is no such row.
+    #[inline(always)]
     pub fn row(&self, row: usize) -> &[f64] {
         &self.values[row * self.columns..][..self.columns]
     }
@@ -94,6 +95,7 @@ impl Matrix {
         &mut self.values
     }
 
+    #[inline(always)]
     pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f64] {
         &mut self.values[row * self.columns..][..self.columns]
     }
@@ -117,6 +119,7 @@ impl Matrix {
         super::first_beyond(&self.values, limit).map(|at| (at / self.columns, at % self.columns))
     }
 
+    #[inline(always)]
     pub(crate) fn view(&self) -> View<'_> {
         View::new(&self.values, self.rows, self.columns, self.columns)
     }
@@ -215,6 +218,7 @@ impl Matrix {
 impl Index<(usize, usize)> for Matrix {
     type Output = f64;
 
+    #[inline(always)]
     fn index(&self, (row, column): (usize, usize)) -> &f64 {
         debug_assert!(column < self.columns);
         &self.values[row * self.columns + column]
@@ -222,6 +226,7 @@ impl Index<(usize, usize)> for Matrix {
 }
 
 impl IndexMut<(usize, usize)> for Matrix {
+    #[inline(always)]
     fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut f64 {
         debug_assert!(column < self.columns);
         &mut self.values[row * self.columns + column]

@@ -32,32 +32,40 @@ pub struct Rows {
 
 impl Rows {
     /// Keeps whatever values were there.
+    #[inline(always)]
     pub fn reshape(&mut self, rows: usize, count: usize) {
         self.count = count;
-        self.values.resize(rows * count, 0.0);
+        if self.values.len() != rows * count {
+            self.values.resize(rows * count, 0.0);
+        }
     }
 
     pub fn zero(&mut self, rows: usize, count: usize) {
-        self.values.clear();
         self.reshape(rows, count);
+        self.values.fill(0.0);
     }
 
+    #[inline(always)]
     pub fn get(&self, rows: &Range<usize>) -> &[f64] {
         &self.values[rows.start * self.count..rows.end * self.count]
     }
 
+    #[inline(always)]
     pub fn get_mut(&mut self, rows: &Range<usize>) -> &mut [f64] {
         &mut self.values[rows.start * self.count..rows.end * self.count]
     }
 
+    #[inline(always)]
     pub fn row(&self, row: usize) -> &[f64] {
         self.get(&(row..row + 1))
     }
 
+    #[inline(always)]
     pub fn row_mut(&mut self, row: usize) -> &mut [f64] {
         self.get_mut(&(row..row + 1))
     }
 
+    #[inline(always)]
     pub fn view(&self, rows: &Range<usize>) -> View<'_> {
         View::new(self.get(rows), rows.len(), self.count, self.count)
     }

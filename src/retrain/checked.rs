@@ -7,7 +7,7 @@ use super::outliers::{screen, screen_refitted};
 use super::pilots::Spread;
 use super::points::sum_by_target;
 use super::reference::Reference;
-use super::refit::refit;
+use super::refit::{Patience, refit};
 use super::stepper::{Attempt, Goal, Stepper};
 use crate::error::Result;
 use crate::linalg::{Matrix, square_norm};
@@ -91,7 +91,8 @@ impl Checked {
         if refine && !is_full && best.miss > WORTH_A_REFIT * remaining && reference.is_regression() {
             let table =
                 Scaled { inputs: inputs.clone(), targets: goal.outputs.clone(), weights: Some(points.weights.clone()) };
-            let refitted = goal.attempt(reference, refit(&reference.model, table, best.weights.clone(), goal.enough));
+            let patience = Patience { idle_iterations: 1, least_gain: 0.05, enough: 0.5 * WORTH_A_REFIT * remaining };
+            let refitted = goal.attempt(reference, refit(&reference.model, table, best.weights.clone(), patience));
             if refitted.miss < best.miss {
                 (best, route) = (refitted, Route::Refit);
             }
@@ -156,7 +157,8 @@ fn refit_if_it_pays(reference: &Reference, unit: &Readings, sketch: &Sketch, out
     let held_out = |batch: Batch, weights: &[f64], freedom: f64| {
         topology.losses(weights, batch, None).iter().sum::<f64>() / (count - freedom).powi(2)
     };
-    let weights = refit(&reference.model, data.clone(), outcome.weights.clone(), 0.0);
+    let patience = Patience { idle_iterations: 3, least_gain: 5e-3, enough: 0.0 };
+    let weights = refit(&reference.model, data.clone(), outcome.weights.clone(), patience);
     let freedom = reference.parameters.max(outcome.freedom);
     if held_out(data.batch(), &weights, freedom) < held_out(data.batch(), &outcome.weights, outcome.freedom) {
         outcome.outputs = topology.predict(&weights, &unit.inputs);

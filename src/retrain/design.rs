@@ -45,7 +45,7 @@ pub struct Design {
     pub modes: Modes,
     /// λ / (s² + λ): the part of each mode that each rung leaves unfitted.
     pub shrinks: Matrix,
-    leverages: [OnceLock<Vec<f64>>; RUNGS],
+    leverages: OnceLock<Matrix>,
 }
 
 impl Design {
@@ -72,12 +72,12 @@ impl Design {
         self.modes.shapes.columns() > 0
     }
 
-    /// c = Uᵀd.
-    pub fn coefficients(&self, residuals: &[f64]) -> Vec<f64> {
+    /// c = Uᵀd. `pulled` keeps Jᵀd for other designs on the same points.
+    pub fn coefficients(&self, residuals: &[f64], pulled: &mut Option<Vec<f64>>) -> Vec<f64> {
         if self.has_shapes() {
             return self.modes.shapes.times_vector(residuals);
         }
-        let mut coefficients = self.modes.steps.times_vector(&self.points.pull(residuals));
+        let mut coefficients = self.modes.steps.times_vector(pulled.get_or_insert_with(|| self.points.pull(residuals)));
         multiply_each(&mut coefficients, &inverse_roots(&self.modes.strengths));
         coefficients
     }
@@ -105,7 +105,7 @@ impl Design {
     }
 
     /// s² / (s² + λ).
-    pub fn kept(&self, rung: usize) -> Vec<f64> {
+    fn kept(&self, rung: usize) -> Vec<f64> {
         self.shrinks.row(rung).iter().map(|shrink| 1.0 - shrink).collect()
     }
 
@@ -116,12 +116,13 @@ impl Design {
 
     /// How far each reading pulls its own fit, from 0 to 1.
     pub fn leverages(&self, rung: usize) -> &[f64] {
-        self.leverages[rung].get_or_init(|| {
-            let mut leverages = Vec::with_capacity(self.points.roots.len());
-            let kept = self.kept(rung);
-            self.for_each_block(&mut |shapes| leverages.extend(shapes.squared().times_vector(&kept)));
-            leverages
-        })
+        let for_every_rung = || {
+            let kept = Matrix::from_fn(RUNGS, self.shrinks.columns(), |rung, mode| 1.0 - self.shrinks[(rung, mode)]);
+            let mut leverages = Matrix::zeros(0, RUNGS);
+            self.for_each_block(&mut |shapes| leverages.append(&shapes.squared().times_transposed(&kept)));
+            leverages.transposed()
+        };
+        self.leverages.get_or_init(for_every_rung).row(rung)
     }
 
     /// The step as a matrix: a row of Δw for a unit change in each reading.

@@ -119,7 +119,7 @@ impl Estimator {
     fn with_noise(&self, belief: &Belief, residuals: &[f64], noise: f64) -> Estimate {
         let centred = (!self.mean_change.is_empty()).then(|| moved(residuals, -1.0, &self.mean_change));
         let residuals = centred.as_deref().unwrap_or(residuals);
-        let coefficients = self.design.coefficients(residuals);
+        let coefficients = self.design.coefficients(residuals, &mut None);
         let squares: Vec<f64> = coefficients.iter().map(|c| c * c).collect();
         let beyond = (square_norm(residuals) - squares.iter().sum::<f64>()).max(0.0);
         let (mut rung, mut misfit, mut cost) = (0, f64::INFINITY, f64::INFINITY);

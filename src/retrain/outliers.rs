@@ -1,6 +1,7 @@
 //! Bad readings. A reading is nominated by its leave-one-out residual, left out, and then confirmed against the fit to
 //! the others: the fit that holds it would have bent towards it.
 
+use super::estimate::Estimator;
 use super::family::{Family, Readings, Sketch};
 use super::reference::Reference;
 use crate::error::Result;
@@ -26,7 +27,10 @@ pub fn screen(reference: &Reference, family: &Family, unit: &Readings) -> Result
     let whole = family.sketch(reference, unit, &unit.weights)?;
     let (mut suspects, mut trial) = (Vec::new(), None);
     for _ in 0..MOST_ROUNDS {
-        let nominated = nominate(reference, unit, trial.as_ref().unwrap_or(&whole));
+        let sketch = trial.as_ref().unwrap_or(&whole);
+        // In a long table a few rows less barely change the leverages, which cost more than the fit.
+        let leverages = if reference.is_plenty(sketch.points().count) { &whole.estimator } else { &sketch.estimator };
+        let nominated = nominate(reference, unit, sketch, leverages);
         if nominated.is_empty() || suspects.len() + nominated.len() > most_outliers(unit) {
             break;
         }
@@ -90,9 +94,9 @@ fn most_outliers(unit: &Readings) -> usize {
 }
 
 /// The worst rows, if they are bad enough to try without.
-fn nominate(reference: &Reference, unit: &Readings, sketch: &Sketch) -> Vec<usize> {
-    let Sketch { estimator, estimate, residuals, .. } = sketch;
-    let mut squares = estimator.standardised(residuals, estimate);
+fn nominate(reference: &Reference, unit: &Readings, sketch: &Sketch, leverages: &Estimator) -> Vec<usize> {
+    let Sketch { estimate, residuals, .. } = sketch;
+    let mut squares = leverages.standardised(residuals, estimate);
     squares.iter_mut().for_each(|value| *value *= *value);
     let worst = squares.iter().fold(0.0, |worst: f64, &square| worst.max(square));
     let mut noise = (estimate.misfit - worst).max(0.0) / (estimate.readings - 1.0);

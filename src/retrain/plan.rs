@@ -103,6 +103,12 @@ impl<'a> Planner<'a> {
         })
     }
 
+    /// Where the reference model misses its own unit it misses the others too, and that acts as noise.
+    fn roughness(&self, reading: usize) -> f64 {
+        let targets = self.reference.targets();
+        0.5 * (1.0 + self.reference.roughness[self.candidates[reading / targets] * targets + reading % targets].powi(2))
+    }
+
     fn variance(&self, reading: usize) -> f64 {
         dot(self.features.row(reading), self.covariances.row(reading)).max(0.0)
     }
@@ -119,7 +125,7 @@ impl Iterator for Planner<'_> {
             for reading in index * targets..(index + 1) * targets {
                 effect.copy_from_slice(&self.sizes);
                 multiply_each(&mut effect, self.covariances.row(reading));
-                gain += square_norm(&effect) / (self.variance(reading) + self.ridge);
+                gain += square_norm(&effect) / (self.variance(reading) + self.ridge * self.roughness(reading));
             }
             if gain > most || best.is_none() {
                 (best, most) = (Some(index), gain);

@@ -14,6 +14,8 @@ use crate::random::sample_rows;
 pub const HIDDEN_FREEDOMS: [f64; 2] = [1e-5, 1e-2];
 /// The ridge is lowered until the linear model misses by this share of what is good enough.
 const AIM: f64 = 0.3;
+/// A step is tried only if it promises to cut the best miss so far to this fraction.
+const WORTH_TRYING: f64 = 0.8;
 /// Where a step falls short of its promise, the ridge is raised by this many rungs at a time.
 const RETREAT: usize = 2;
 
@@ -62,8 +64,7 @@ impl Stepper {
         };
         let (mut designs, mut floors) = (Vec::new(), Vec::new());
         for hidden in HIDDEN_FREEDOMS {
-            let prior =
-                Prior::by_group(&reference.points, hidden);
+            let prior = Prior::by_group(&reference.points, hidden);
             designs.push(Design::new(reference.points.clone(), &prior, saved.next())?);
             floors.push(floor(&prior));
         }
@@ -77,9 +78,9 @@ impl Stepper {
 
     /// The best single linear step from `from`, if any comes nearer.
     pub fn step(&self, reference: &Reference, goal: &Goal, from: &Attempt) -> Option<Attempt> {
-        let mut best: Option<Attempt> = None;
+        let (mut best, mut pulled): (Option<Attempt>, _) = (None, None);
         for (design, floor) in self.choices(reference) {
-            let coefficients = design.coefficients(&from.gap);
+            let coefficients = design.coefficients(&from.gap, &mut pulled);
             let beyond = (from.miss - square_norm(&coefficients)).max(0.0);
             let mut left = coefficients.clone();
             let mut promise = |rung: usize| {
@@ -91,7 +92,7 @@ impl Stepper {
             let aim = (AIM * goal.enough).max(1.1 * promise(floor));
             let mut rung = RUNG_NUMBERS[..floor].partition_point(|&rung| promise(rung) > aim);
             let mut last_miss = f64::INFINITY;
-            while promise(rung) < best.as_ref().unwrap_or(from).miss {
+            while promise(rung) < WORTH_TRYING * best.as_ref().unwrap_or(from).miss {
                 let mut weights = design.step(&coefficients, rung);
                 add_scaled(&mut weights, 1.0, &from.weights);
                 let attempt = goal.attempt(reference, weights);
@@ -132,7 +133,7 @@ impl Stepper {
 
         let (mut best, mut least) = ((&self.designs[0], 0), f64::INFINITY);
         for (design, floor) in self.choices(reference) {
-            let all: Vec<Vec<f64>> = trials.iter().map(|trial| design.coefficients(trial)).collect();
+            let all: Vec<Vec<f64>> = trials.iter().map(|trial| design.coefficients(trial, &mut None)).collect();
             for rung in (0..=floor).rev().step_by(RETREAT) {
                 // Noise in both units drives every mode that is kept, and the weak ones far.
                 let jolts = (0..design.modes.strengths.len())
