@@ -3,15 +3,15 @@
 
 use super::{Objective, Point, Rule};
 
-/// Jacobs's κ as a fraction of the first rate, his φ, and his θ.
-const GAIN: f64 = 0.5;
-const LOSS: f64 = 0.2;
+/// Jacobs's κ as a multiple of the first rate, his φ, and his θ.
+const GAIN: f64 = 1.0;
+const LOSS: f64 = 0.3;
 const MEMORY: f64 = 0.7;
 /// A step that multiplies the error by more than this is undone, and all the rates are halved.
 const MOST_RISE: f64 = 1.5;
 
 pub struct DeltaBarDelta {
-    first_rate: Option<f64>,
+    first_rate: f64,
     weights: Vec<Pace>,
 }
 
@@ -36,14 +36,14 @@ impl Pace {
 }
 
 impl DeltaBarDelta {
-    pub fn new(first_rate: Option<f64>) -> Self {
+    pub fn new(first_rate: f64) -> Self {
         Self { first_rate, weights: Vec::new() }
     }
 }
 
 impl Rule for DeltaBarDelta {
     fn step(&mut self, objective: &dyn Objective, from: &Point) -> Option<Point> {
-        let first_rate = self.first_rate.unwrap_or(0.1 / objective.rows() as f64);
+        let first_rate = self.first_rate;
         self.weights.resize(from.weights.len(), Pace { rate: first_rate, mean_slope: 0.0 });
         let parts = from.weights.iter().zip(&from.gradient).zip(&mut self.weights);
         let to = objective.at(parts.map(|((weight, &slope), pace)| weight + pace.adapt(slope, first_rate)).collect());

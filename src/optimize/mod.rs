@@ -52,13 +52,22 @@ pub enum Method {
     LevenbergMarquardt,
 }
 
-/// What a user may set of a method.
+/// What a method is told of the request.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Settings {
     pub learning_rate: Option<f64>,
     pub momentum: Option<f64>,
     pub batch_size: Option<usize>,
     pub seed: u64,
+    /// The rows of one update, each counted by its weight.
+    pub patterns: f64,
+}
+
+impl Settings {
+    /// The rate that was given, or the one that makes patterns × ε equal to `usual`.
+    fn rate(self, usual: f64) -> f64 {
+        self.learning_rate.unwrap_or(usual / self.patterns)
+    }
 }
 
 /// One iteration of a method.
@@ -88,6 +97,14 @@ impl Method {
         matches!(self, Self::Newton | Self::LevenbergMarquardt)
     }
 
+    /// Whether it treats each weight alone, and so crawls along a valley.
+    pub(crate) fn is_slow(self) -> bool {
+        matches!(
+            self,
+            Self::GradientDescent | Self::Momentum | Self::Quickprop | Self::DeltaBarDelta | Self::DiagonalNewton
+        )
+    }
+
     pub(crate) fn check(self, Settings { learning_rate, momentum, batch_size, .. }: Settings) -> Result<()> {
         let is_descent = matches!(self, Self::GradientDescent | Self::Momentum);
         ensure!(
@@ -102,19 +119,25 @@ impl Method {
         );
         ensure!(self == Self::Momentum || momentum.is_none(), InvalidOption, "momentum is for the method momentum");
         ensure!(batch_size != Some(0), InvalidOption, "batchSize must be at least 1");
-        ensure!(learning_rate.is_none_or(|rate| rate > 0.0), InvalidOption, "learningRate must be above 0");
+        ensure!(
+            learning_rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()),
+            InvalidOption,
+            "learningRate must be finite and above 0"
+        );
         let is_fraction = momentum.is_none_or(|momentum| (0.0..1.0).contains(&momentum));
         ensure!(is_fraction, InvalidOption, "momentum must be at least 0 and below 1");
         Ok(())
     }
 
-    pub(crate) fn rule(self, Settings { learning_rate, momentum, batch_size, seed }: Settings) -> Box<dyn Rule> {
-        let descent = |momentum| Box::new(momentum::Momentum::new(learning_rate, momentum, batch_size, seed));
+    pub(crate) fn rule(self, settings: Settings) -> Box<dyn Rule> {
+        let descent = |momentum| Box::new(momentum::Momentum::new(settings, momentum));
         match self {
             Self::GradientDescent => descent(0.0),
-            Self::Momentum => descent(momentum.unwrap_or(if batch_size.is_some() { 0.9 } else { 0.97 })),
-            Self::Quickprop => Box::new(quickprop::Quickprop::new(learning_rate)),
-            Self::DeltaBarDelta => Box::new(delta_bar_delta::DeltaBarDelta::new(learning_rate)),
+            Self::Momentum => {
+                descent(settings.momentum.unwrap_or(if settings.batch_size.is_some() { 0.9 } else { 0.99 }))
+            }
+            Self::Quickprop => Box::new(quickprop::Quickprop::new(settings.rate(0.1))),
+            Self::DeltaBarDelta => Box::new(delta_bar_delta::DeltaBarDelta::new(settings.rate(0.1))),
             Self::ConjugateGradient => Box::<conjugate_gradient::ConjugateGradient>::default(),
             Self::MemorylessBfgs => Box::<memoryless_bfgs::MemorylessBfgs>::default(),
             Self::Bfgs => Box::<bfgs::Bfgs>::default(),

@@ -9,13 +9,13 @@ use crate::linalg::moved;
 const MOST_GROWTH: f64 = 1.75;
 
 pub struct Quickprop {
-    rate: Option<f64>,
+    rate: f64,
     /// The last step and the gradient before it.
     last: Option<(Vec<f64>, Vec<f64>)>,
 }
 
 impl Quickprop {
-    pub fn new(rate: Option<f64>) -> Self {
+    pub fn new(rate: f64) -> Self {
         Self { rate, last: None }
     }
 }
@@ -33,10 +33,10 @@ pub(super) fn jump(slope: f64, last_slope: f64, last_step: f64, rate: f64) -> f6
 
 impl Rule for Quickprop {
     fn step(&mut self, objective: &dyn Objective, from: &Point) -> Option<Point> {
-        let rate = self.rate.unwrap_or(0.1 / objective.rows() as f64);
         let (steps, slopes) =
             self.last.take().unwrap_or_else(|| (vec![0.0; from.weights.len()], from.gradient.clone()));
-        let jumps: Vec<f64> = (0..steps.len()).map(|i| jump(from.gradient[i], slopes[i], steps[i], rate)).collect();
+        let jumps: Vec<f64> =
+            (0..steps.len()).map(|i| jump(from.gradient[i], slopes[i], steps[i], self.rate)).collect();
         let whole = Some(objective.at(moved(&from.weights, 1.0, &jumps))).filter(|to| to.value < from.value);
         let to = whole
             .or_else(|| search(objective, from, &jumps, 0.5, LOOSE))

@@ -52,7 +52,7 @@ pub struct TrainOptions {
     pub patience: Option<usize>,
     /// Toulson's ε, on the gradient summed over the rows of an update. Default: adapted as training goes.
     pub learning_rate: Option<f64>,
-    /// Toulson's α, from 0 to below 1. Default: 0.97, or 0.9 with a `batchSize`.
+    /// Toulson's α, from 0 to below 1. Default: 0.99, or 0.9 with a `batchSize`.
     pub momentum: Option<f64>,
     /// Update after this many shuffled rows; 1 is on-line learning. Default: all rows.
     pub batch_size: Option<usize>,
@@ -87,8 +87,10 @@ fn number_or_auto<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::res
 }
 
 impl TrainOptions {
-    pub(super) fn settings(&self, seed: u64) -> Settings {
-        Settings { learning_rate: self.learning_rate, momentum: self.momentum, batch_size: self.batch_size, seed }
+    /// The settings as they were given.
+    pub(super) fn settings(&self) -> Settings {
+        let Self { learning_rate, momentum, batch_size, seed, .. } = *self;
+        Settings { learning_rate, momentum, batch_size, seed, patterns: 1.0 }
     }
 
     /// Whether the starting weights are ours to choose.

@@ -19,7 +19,7 @@ pub enum StopReason {
     MaxIterations,
     /// The time limit was reached.
     TimeLimit,
-    /// The error grew without bound.
+    /// The error grew instead of falling.
     Diverged,
     /// The caller ended it, or has yet to go on.
     Stopped,
@@ -34,7 +34,7 @@ impl StopReason {
             Self::EarlyStopping => "The validation error stopped falling, so the model that did best on it was kept.",
             Self::MaxIterations => "The error was still falling at the iteration limit. Raise maxIterations to go on.",
             Self::TimeLimit => "The error was still falling at the time limit. Raise timeLimitMs to go on.",
-            Self::Diverged => "The error grew without bound. Lower learningRate or momentum, or leave them unset.",
+            Self::Diverged => "The error grew instead of falling. Lower learningRate or momentum, or leave them unset.",
             Self::Stopped => "Training was stopped before its end.",
         }
     }

@@ -6,17 +6,24 @@ use crate::dataset::Dataset;
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::model::{Frame, Model, Scaled};
-use crate::optimize::{Method, Objective, Point, Rule};
+use crate::optimize::{Method, Objective, Point, Rule, Settings};
 use std::sync::Arc;
 
 /// Levenberg-Marquardt is the default while its matrix has no more rows than this.
 const LARGEST_FACTORISED: usize = 1500;
 /// Converged: a round of iterations lowered the objective by less than this fraction, and α had settled.
 const LEAST_GAIN: f64 = 2e-3;
+/// Methods that see no curvature across weights cross plateaus at a crawl.
+const LEAST_GAIN_OF_SLOW: f64 = 1e-4;
 /// With a target to reach, slow progress is still worth having.
 const LEAST_GAIN_TO_TARGET: f64 = 1e-9;
 /// Settled: α changed by less than this factor.
 const SETTLED: f64 = 1.1;
+/// Where a round is too short for the fit to take shape, α rises by no more than this factor. The evidence takes what
+/// is yet to be learnt for noise, and a sudden heavy decay would keep it from ever being learnt.
+const MOST_RISE: f64 = 2.0;
+/// α for each reading, at most. On a handful of rows the evidence prefers a flat line even to XOR.
+const MOST_DECAY: f64 = 2e-3;
 /// Diverged: the objective is this many times what it began at.
 const RUNAWAY: f64 = 1e12;
 
@@ -53,6 +60,7 @@ struct Run {
     best: Best,
     iterations: usize,
     first_value: f64,
+    first_error: f64,
     /// The least value of the objective, as this round began and since.
     round_value: f64,
     least_value: f64,
@@ -63,14 +71,29 @@ struct Best {
     point: Point,
     decay: f64,
     validation_error: Option<f64>,
+    /// E on the validation rows, or else on the training rows. It is in scaled values, so that no target outweighs
+    /// another by its units, and has no penalty, since starts end with different decays.
+    score: f64,
     iteration: usize,
 }
 
 impl Best {
-    /// Starts end with different decays, so their objectives cannot be compared.
-    fn score(&self) -> f64 {
-        self.validation_error.unwrap_or(self.point.error)
+    fn new(point: &Point, fit: &Fit, model: &Model, validation: Option<&Scaled>, iteration: usize) -> Self {
+        let scaled_error =
+            |rows: &Scaled| model.network.topology.losses(&point.weights, rows.batch(), None).iter().sum();
+        Self {
+            point: point.clone(),
+            decay: fit.decay,
+            validation_error: validation.map(|rows| fit.error_on(rows, &point.weights).min(f64::MAX)),
+            score: validation.map_or(point.value - fit.penalty(&point.weights), scaled_error),
+            iteration,
+        }
     }
+}
+
+/// Of the readings that are fitted. Defaults follow it, since row weights may as well sum to 1 as be counts.
+fn mean_weight(data: &Scaled) -> f64 {
+    data.weights.as_ref().map_or(1.0, |weights| weights.values().iter().sum::<f64>() / data.reading_count() as f64)
 }
 
 impl Trainer {
@@ -78,9 +101,10 @@ impl Trainer {
     pub fn new(data: &Dataset, options: &TrainOptions) -> Result<Self> {
         options.check()?;
         let mut model = options.model(data)?;
-        let decay =
-            options.weight_decay.unwrap_or(if model.weight_decay() > 0.0 { model.weight_decay() } else { FIRST_DECAY });
-        let fit = Fit::new(&model, model.scale(data)?, decay);
+        let scaled = model.scale(data)?;
+        let inherited = Some(model.weight_decay()).filter(|&decay| decay > 0.0);
+        let decay = options.weight_decay.or(inherited).unwrap_or(FIRST_DECAY * mean_weight(&scaled));
+        let fit = Fit::new(&model, scaled, decay);
         model.widen_range(data.inputs(), |row| data.is_fitted(row));
         let validation =
             options.validation.as_ref().map(|rows| model.scale(rows).map_err(|error| error.within("validation")));
@@ -93,13 +117,13 @@ impl Trainer {
         } else {
             Method::Lbfgs
         });
-        method.check(options.settings(0))?;
+        method.check(options.settings())?;
         if matches!(method, Method::Bfgs | Method::Newton) || (method.factorises() && size > limits::DENSE_WEIGHTS) {
             model.network.topology.check_dense("this method (lbfgs has no such limit)")?;
         }
 
         let run = Run::new(&model, &fit, validation.as_ref(), method, options, 0);
-        let is_finite = run.point.value.is_finite() && run.best.score().is_finite();
+        let is_finite = run.point.value.is_finite() && run.best.score.is_finite();
         ensure!(
             is_finite,
             Numerical,
@@ -158,8 +182,7 @@ impl Trainer {
     pub fn result(&self) -> Trained {
         let has_arrived = self.stop_reason == Some(StopReason::TargetReached);
         let champion = self.champion.as_ref().map(|(best, _)| best);
-        let best =
-            champion.filter(|best| !has_arrived && best.score() <= self.run.best.score()).unwrap_or(&self.run.best);
+        let best = champion.filter(|best| !has_arrived && best.score <= self.run.best.score).unwrap_or(&self.run.best);
         let mut model = self.model.clone();
         model.network.weights.clone_from(&best.point.weights);
         model.frame = Arc::new(Frame { weight_decay: best.decay, ..Frame::clone(&model.frame) });
@@ -224,26 +247,35 @@ impl Trainer {
     fn record(&mut self) {
         let is_on_target = self.is_on_target();
         let Run { point, best, least_value, iterations, .. } = &mut self.run;
-        let validation_error =
-            self.validation.as_ref().map(|rows| self.fit.error_on(rows, &point.weights).min(f64::MAX));
+        let present = Best::new(point, &self.fit, &self.model, self.validation.as_ref(), *iterations);
         self.history.push(point.error);
-        self.validation_history.extend(validation_error);
+        self.validation_history.extend(present.validation_error);
         *least_value = least_value.min(point.value);
-        if validation_error
-            .map_or(point.value < best.point.value || is_on_target, |error| error < best.score() || is_on_target)
-        {
-            *best = Best { point: point.clone(), decay: self.fit.decay, validation_error, iteration: *iterations };
+        let is_better =
+            if self.validation.is_some() { present.score < best.score } else { point.value < best.point.value };
+        if is_better || is_on_target {
+            *best = present;
+        }
+    }
+
+    fn least_gain(&self) -> f64 {
+        match self.method {
+            _ if self.options.target_error.or(self.options.learning_rate).is_some() => LEAST_GAIN_TO_TARGET,
+            method if method.is_slow() => LEAST_GAIN_OF_SLOW,
+            _ => LEAST_GAIN,
         }
     }
 
     fn end_round(&mut self, is_stuck: bool) -> Option<StopReason> {
+        let least_gain = self.least_gain();
         let (run, decay) = (&mut self.run, self.fit.decay);
-        let is_slow_to_judge = self.options.target_error.is_some() || self.options.learning_rate.is_some();
-        let least_gain = if is_slow_to_judge { LEAST_GAIN_TO_TARGET } else { LEAST_GAIN };
         // A rule with a fixed rate may be climbing, or swinging wide of its best. That is not convergence.
         let is_level = run.point.value <= (1.0 + LEAST_GAIN) * run.round_value;
         let is_flat = is_stuck || (is_level && run.least_value >= (1.0 - least_gain) * run.round_value);
-        let wanted = if self.options.weight_decay.is_none() { next_decay(&self.fit, &run.point) } else { decay };
+        let data = &self.fit.data;
+        let most_rise = if self.method.is_slow() || self.method == Method::Newton { MOST_RISE } else { f64::INFINITY };
+        let most = (MOST_DECAY * data.reading_count() as f64 * mean_weight(data)).min(most_rise * decay);
+        let wanted = self.options.weight_decay.unwrap_or_else(|| next_decay(&self.fit, &run.point).min(most));
         if is_flat && wanted <= decay * SETTLED && decay <= wanted * SETTLED {
             return Some(StopReason::Converged);
         }
@@ -264,13 +296,16 @@ impl Trainer {
         if reason == StopReason::TargetReached {
             return self.stop(reason);
         }
-        if self.champion.as_ref().is_none_or(|(champion, _)| self.run.best.score() < champion.score()) {
+        // Units that saturate keep the error bounded, however wild the rate.
+        let has_risen = self.options.learning_rate.is_some() && self.run.point.error > self.run.first_error;
+        let reason = if has_risen { StopReason::Diverged } else { reason };
+        if self.champion.as_ref().is_none_or(|(champion, _)| self.run.best.score < champion.score) {
             self.champion = Some((self.run.best.clone(), reason));
         }
         if self.starts_begun >= self.options.starts.unwrap_or(1) {
             return self.stop(self.champion.as_ref().map_or(reason, |(_, reason)| *reason));
         }
-        self.fit.decay = self.options.weight_decay.unwrap_or(FIRST_DECAY);
+        self.fit.decay = self.options.weight_decay.unwrap_or(FIRST_DECAY * mean_weight(&self.fit.data));
         self.run =
             Run::new(&self.model, &self.fit, self.validation.as_ref(), self.method, &self.options, self.starts_begun);
         self.starts_begun += 1;
@@ -292,9 +327,21 @@ impl Run {
             _ => model.network.topology.spread_weights(&fit.data.inputs, seed),
         };
         let point = fit.at(weights);
-        let validation_error = validation.map(|rows| fit.error_on(rows, &point.weights));
-        let (rule, value) = (method.rule(options.settings(seed)), point.value);
-        let best = Best { point: point.clone(), decay: fit.decay, validation_error, iteration: 0 };
-        Self { rule, point, best, iterations: 0, first_value: value, round_value: value, least_value: value }
+        let batch_size = options.batch_size.filter(|&size| size < fit.rows());
+        let fitted_share = fit.data.reading_count() as f64 / fit.data.targets.values().len() as f64;
+        let patterns = batch_size.unwrap_or(fit.rows()) as f64 * fitted_share * mean_weight(&fit.data);
+        let (rule, value, first_error) =
+            (method.rule(Settings { seed, batch_size, patterns, ..options.settings() }), point.value, point.error);
+        let best = Best::new(&point, fit, model, validation, 0);
+        Self {
+            rule,
+            point,
+            best,
+            iterations: 0,
+            first_value: value,
+            first_error,
+            round_value: value,
+            least_value: value,
+        }
     }
 }
