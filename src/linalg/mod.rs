@@ -4,6 +4,8 @@ mod cholesky;
 mod eigen;
 mod matrix;
 mod product;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use cholesky::Cholesky;
 pub use eigen::Eigen;
