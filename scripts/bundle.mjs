@@ -3,7 +3,16 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { runPackage } from "./shell.mjs";
 
 // Files of www/lib. Each needs a line under "exports" or "bin" in package.json.
-const MODULE_ENTRIES = ["index", "index.node", "slim", "plot", "worker", "worker.node", "cli/main"];
+const MODULE_ENTRIES = [
+  "index",
+  "index.node",
+  "slim",
+  "plot",
+  "worker",
+  "worker.node",
+  "worker.node-bundle",
+  "cli/main",
+];
 const COMMONJS_ENTRIES = ["commonjs", "slim", "plot"];
 
 /** wasm-bindgen's types, less the loader and `Symbol.dispose`, which need libs that a user may not have. */

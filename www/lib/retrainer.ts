@@ -31,6 +31,7 @@ export interface Retrained {
   report: UnitReport;
 }
 
+/** Whose error bars to give, and how wide. */
 export interface IntervalOptions {
   /** The rows that the unit was retrained from. Default: none, for the reference model. */
   unit?: Dataset;

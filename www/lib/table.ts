@@ -6,6 +6,7 @@ import type { Dataset } from "./types.js";
 
 export type { Columns, SkippedLine, TableOptions, UnitColumns };
 
+/** How to read a table from text or bytes. */
 export interface ReadTableOptions extends TableOptions {
   /** A TextDecoder label, such as "windows-1252" or "utf-16le". UTF-8 by default. */
   encoding?: string;

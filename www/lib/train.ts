@@ -18,6 +18,7 @@ export interface TrainerOptions extends TrainSettings {
   validation?: Dataset;
 }
 
+/** How to train in one call, and when to stop. */
 export interface TrainOptions extends TrainerOptions {
   /** Called after each iteration. Return `false` to stop, with the best model so far. */
   onProgress?: (progress: TrainProgress) => unknown;

@@ -1,0 +1,74 @@
+// Finalisers do not run inside a synchronous loop, so a call that left anything to them would show here.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { simulatedFleet } from "./support/fleet.mjs";
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc");
+
+// The package keeps its wasm memory to itself, so it is caught as the module starts.
+let wasmMemory;
+WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
+  construct(Instance, args) {
+    const instance = new Instance(...args);
+    wasmMemory = instance.exports.memory;
+    return instance;
+  },
+});
+const { Model, Retrainer, readTable, train } = await import("mlp-retrain");
+
+/** A quarter of the rows, and one input, keep a million calls quick. */
+const shorten = ({ inputs, targets }) => ({
+  inputs: inputs.slice(0, 12).map(([raw]) => [raw]),
+  targets: targets.slice(0, 12),
+});
+const [reference, ...units] = Array.from(simulatedFleet(9).values(), shorten);
+const { model } = train(reference);
+const retrainer = new Retrainer(model, reference);
+
+function assertFlat(calls, call) {
+  const measure = (count) => {
+    for (let index = 0; index < count; index++) call(index);
+    collect();
+    collect();
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    return { wasm: wasmMemory.buffer.byteLength, script: heapUsed + arrayBuffers };
+  };
+  const [before, after] = [measure(5000), measure(calls)];
+  assert.equal(after.wasm, before.wasm);
+  assert.ok(after.script - before.script < 1_000_000, `JavaScript holds ${after.script - before.script} bytes more`);
+}
+
+test("memory is flat over a million calls of retrain", () => {
+  assertFlat(1_000_000, (index) => retrainer.retrain(units[index % units.length]).model.predictOne([1]));
+});
+
+test("memory is flat over units that are each measured at other points", () => {
+  assertFlat(20_000, (index) => {
+    const { inputs, targets } = units[index % units.length];
+    retrainer.retrain({ inputs: inputs.slice(6).map(([raw]) => [raw + index * 1e-9]), targets: targets.slice(6) });
+  });
+});
+
+test("memory is flat over 100,000 refused calls, and the module still works", () => {
+  const [unit] = units;
+  const before = retrainer.retrain(unit);
+  const refused = [
+    () => retrainer.retrain({ ...unit, targets: unit.targets.map(() => [Number.NaN]) }),
+    () => retrainer.retrain({ ...unit, targets: unit.targets.map(() => ["1"]) }),
+    () => retrainer.retrain({ ...unit, targets: unit.targets.slice(1) }),
+    () => retrainer.retrain(unit, { refin: false }),
+    () => retrainer.retrain(unit, { tolerance: { max: -1 } }),
+    () => new Retrainer(model, reference, { method: "best" }),
+    () => Retrainer.load(new Uint8Array(100)),
+    () => train(reference, { hidden: [0] }),
+    () => Model.fromJSON({ format: "other" }),
+    () => readTable(""),
+  ];
+  assertFlat(100_000, (index) =>
+    assert.throws(refused[index % refused.length], ({ code }) => typeof code === "string"),
+  );
+  assert.equal(JSON.stringify(retrainer.retrain(unit)), JSON.stringify(before));
+});
