@@ -1,0 +1,10 @@
+// The page's end of worker.ts.
+import { Background } from "../shared/background.js";
+import type { Api } from "./worker.js";
+
+export type Bench = Background<Api>;
+export type Calibrated = Awaited<ReturnType<Api["calibrate"]>>;
+export type Verdicts = Awaited<ReturnType<Api["judge"]>>;
+
+export const createBench = (): Bench =>
+  new Background(() => new Worker(new URL("./worker.ts", import.meta.url), { type: "module" }));

@@ -1,0 +1,85 @@
+// Calibrate a fleet: files in, columns confirmed, the job run, and its results.
+import { partsOf } from "../shared/dom.js";
+import { counted, duration } from "../shared/format.js";
+import { layerSizes, Settings } from "../shared/settings.js";
+import { Task } from "../shared/task.js";
+import { Intake } from "../tables/intake.js";
+import { showPreview } from "../tables/preview.js";
+import { ROLES, type Role } from "../tables/roles.js";
+import type { Preview } from "../tables/sheets.js";
+import { createBench } from "./bench.js";
+import { EXAMPLES, type Example } from "./examples/index.js";
+import { createResults } from "./results.js";
+import { createStation, STATION } from "./station.js";
+import { toleranceFields } from "./tolerance.js";
+
+export function start(form: HTMLFormElement): void {
+  const [part, bench] = [partsOf(form), createBench()];
+  part("tolerance").prepend(...toleranceFields(""));
+  part("station-fields").append(...toleranceFields(STATION));
+  const settings = new Settings(form);
+  const results = createResults(part("results"), bench, settings);
+  const openRetrainer = createStation(part("station"), settings);
+  const intake = new Intake(part("intake"), { multiple: true }, () => settings.set({ example: "" }));
+  const reading = new Task(part("reading"), () => bench.end());
+  const calibrating = new Task(part("calibrating"), () => bench.call("stop", "calibrate"));
+  const tasks = { ...results.tasks, calibrate: calibrating };
+  const exampleButtons = form.querySelectorAll<HTMLButtonElement>("[data-example]");
+  let roles: () => Role[];
+  let loads = 0;
+
+  const example = () => EXAMPLES.get(settings.text("example"));
+
+  async function readExample({ csv, roles }: Example): Promise<Preview> {
+    const mine = loads;
+    intake.reset();
+    const files = [new File([await csv()], "Example")];
+    if (mine !== loads) throw new DOMException("other data came first", "AbortError");
+    return { ...(await bench.call("read", { files, options: {} })), roles };
+  }
+
+  function load(): void {
+    const chosen = example();
+    loads++;
+    bench.end();
+    results.hide();
+    calibrating.clear();
+    part("confirm").hidden = true;
+    for (const choice of exampleButtons) choice.ariaPressed = String(choice.value === settings.text("example"));
+    reading.clear();
+    if (!chosen && intake.isEmpty) return;
+    reading.run("Reading", async () => {
+      const preview = await (chosen ? readExample(chosen) : intake.read((source) => bench.call("read", source)));
+      roles = showPreview(part("preview"), preview, Object.keys(ROLES) as Role[]);
+      part("confirm").hidden = false;
+      if (chosen) calibrate();
+      return undefined;
+    });
+  }
+
+  function calibrate(): void {
+    calibrating.run("Starting", async () => {
+      const options = {
+        reference: settings.text("reference") || undefined,
+        train: { hidden: layerSizes(settings.text("layers")) },
+      };
+      const fleet = await bench.call("calibrate", roles(), settings.text("skip") === "1", options);
+      results.show(fleet, example()?.label ?? "");
+      return `${counted(fleet.units.length, "unit")} in ${duration(fleet.seconds)}, trained on ${fleet.reference}.`;
+    });
+  }
+
+  bench.onProgress = (progress) => tasks[progress.kind as keyof typeof tasks].report(progress);
+  part("calibrate").onclick = calibrate;
+  part("reuse").onclick = () => openRetrainer(bench.call("retrainerFile").then(({ content }) => content));
+  for (const choice of exampleButtons) {
+    choice.onclick = () =>
+      settings.set({
+        example: choice.value,
+        reference: "",
+        limit: "",
+      });
+  }
+  settings.on(["example"], load);
+  load();
+}

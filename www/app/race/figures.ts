@@ -1,0 +1,74 @@
+// The race's two charts.
+import type { Method } from "mlp-retrain";
+import type { Figure, Series } from "mlp-retrain/plot";
+import { brief } from "../shared/format.js";
+import { column } from "../shared/numbers.js";
+import { METHODS } from "./methods.js";
+import type { Axis, Standing } from "./racer.js";
+import type { Api } from "./worker.js";
+
+export type Track = Awaited<ReturnType<Api["lay"]>>;
+export type Runner = Standing & { method: Method };
+
+const AXES: Record<Axis, string> = { iterations: "Iterations", time: "Computing time (ms)" };
+
+function lookOf({ method }: Runner): Series {
+  const { label, color, dashed } = METHODS[method];
+  return { label, color, dashed, width: 2 };
+}
+
+export function errorCurves(runners: Runner[], axis: Axis): [Figure, string] {
+  const series = runners.map((runner) => ({ ...lookOf(runner), x: runner.trail[axis], y: runner.trail.errors }));
+  // A method that diverges leaves by the top, rather than flatten the others.
+  const max = runners.length > 0 ? 3 * runners[0].trail.errors[0] : undefined;
+  const latest = series.map(({ label, y }) => `${label} ${brief(y.at(-1))}`);
+  return [
+    { x: { title: AXES[axis], scale: "log" }, y: { title: "Error E", scale: "log", max }, series, legend: false },
+    `Error curves. The latest errors are: ${latest.join(", ") || "none"}.`,
+  ];
+}
+
+/** Curves for a single input. With more, each prediction against its target. */
+export function fits(track: Track, runners: Runner[], target: number): [Figure, string] {
+  const [name, measured] = [track.targetNames[target], column(track.targets, target)];
+  const sorted = Float64Array.from(measured.filter(Number.isFinite)).sort();
+  const [least, most] = [sorted[0], sorted[sorted.length - 1]];
+  const range = { min: least - 0.15 * (most - least), max: most + 0.15 * (most - least) };
+  const fitOf = (runner: Runner) => ({ ...lookOf(runner), y: column(runner.outputs, target) });
+  const summary = `The fits of ${runners.length} methods to ${name}.`;
+  if (track.inputNames.length > 1) {
+    const diagonal: Series = { label: "Perfect fit", x: [least, most], y: [least, most], color: "muted", width: 1 };
+    const clouds = runners.map((runner): Series => {
+      return {
+        ...fitOf(runner),
+        kind: "points",
+        x: measured,
+        size: 6,
+        marker: METHODS[runner.method].dashed ? "ring" : "circle",
+      };
+    });
+    return [
+      {
+        x: { title: `Measured ${name}` },
+        y: { title: `Predicted ${name}`, ...range },
+        series: [diagonal, ...clouds],
+        legend: false,
+      },
+      summary,
+    ];
+  }
+  const data: Series = {
+    kind: "points",
+    label: "Data",
+    x: column(track.inputs, 0),
+    y: measured,
+    color: "muted",
+    marker: "ring",
+    size: 7,
+  };
+  const curves = runners.map((runner) => ({ ...fitOf(runner), x: column(track.probes, 0) }));
+  return [
+    { x: { title: track.inputNames[0] }, y: { title: name, ...range }, series: [data, ...curves], legend: false },
+    summary,
+  ];
+}

@@ -1,0 +1,70 @@
+// Runs the race, a frame's worth at a time.
+import type { Table, TrainerOptions } from "mlp-retrain";
+import { asRows, column, measuredAt, sampled, sweep } from "../shared/numbers.js";
+import { serve } from "../shared/serve.js";
+import { columnsOf, type Role } from "../tables/roles.js";
+import { readSheets, type Source } from "../tables/sheets.js";
+import { PROBLEMS, type Problem } from "./problems.js";
+import { type Axis, Racer } from "./racer.js";
+
+/** A built-in problem's name, or the visitor's table. */
+export type Course = string | { source: Source; roles: Role[] };
+
+const FRAME_MS = 12;
+/** Each frame takes the race at least this much further, which is a steady pace on a log axis. */
+const GROWTH = 1.01;
+const MOST_DRAWN_ROWS = 400;
+
+let problem: Problem;
+let probes: number[][];
+let racers: Racer[] = [];
+
+async function problemOf(course: Course): Promise<Problem> {
+  if (typeof course === "string") return PROBLEMS[course]();
+  const [table]: Iterable<Table> = (await readSheets(course.source)).sheets.values();
+  return table.dataset(columnsOf(table, course.roles)) as Problem;
+}
+
+const standings = () => racers.map((racer) => racer.standing(probes));
+
+const api = {
+  read: async (source: Source) => (await readSheets(source)).preview,
+
+  /** Returns the rows to draw, and the inputs at which each racer's fit will be given. */
+  async lay(course: Course) {
+    problem = await problemOf(course);
+    for (const racer of racers) racer.dispose();
+    racers = [];
+    const rows = sampled(problem.inputs.length, MOST_DRAWN_ROWS);
+    const { inputNames, targetNames } = problem;
+    const inputs = rows.map((row) => problem.inputs[row]);
+    const targets = rows.map((row) => measuredAt(problem, row));
+    probes = inputNames.length === 1 ? asRows(sweep(column(inputs, 0))) : inputs;
+    return { inputs, targets, probes, inputNames, targetNames };
+  },
+
+  enter(options: TrainerOptions): void {
+    racers.push(new Racer(problem, options));
+  },
+
+  standings,
+
+  /** Whoever is furthest behind on `axis` goes next, so all get the same iterations or the same time. */
+  advance(axis: Axis) {
+    const end = performance.now() + FRAME_MS;
+    const last = () => racers.filter((racer) => !racer.isDone).sort((a, b) => a.reached(axis) - b.reached(axis))[0];
+    const horizon = (last()?.reached(axis) ?? 0) * GROWTH;
+    for (let racer = last(); racer && racer.reached(axis) <= horizon && performance.now() < end; racer = last()) {
+      racer.stride();
+    }
+    return standings();
+  },
+
+  step() {
+    for (const racer of racers) racer.step(1);
+    return standings();
+  },
+};
+
+export type Api = typeof api;
+serve(api);

@@ -1,0 +1,26 @@
+const MISSING = "–";
+const raised = (power: number) => String(power).replace(/./g, (sign) => "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"["-0123456789".indexOf(sign)]);
+
+/** So many significant digits, with a power of ten where zeros would be hard to count. */
+export function brief(value: number | undefined, digits = 3): string {
+  if (value === undefined || !Number.isFinite(value)) return MISSING;
+  if (value === 0) return "0";
+  const [leading, exponent] = value.toExponential(digits - 1).split("e");
+  const power = Number(exponent);
+  const places = { minimumSignificantDigits: digits, maximumSignificantDigits: digits };
+  const text = power >= -3 && power < 6 ? value.toLocaleString("en", places) : `${leading}×10${raised(power)}`;
+  return text.replace("-", "−");
+}
+
+/** A value of the user's own, without zeros that it never had. */
+export const plain = (value: number) =>
+  Number.isNaN(value) ? MISSING : String(Number(value.toPrecision(6))).replace("-", "−");
+
+export const whole = (count: number) => count.toLocaleString("en");
+
+export const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function duration(seconds: number, digits = 2): string {
+  const [scale, unit] = seconds >= 0.1 ? [1, "s"] : seconds >= 1e-4 ? [1e3, "ms"] : [1e6, "µs"];
+  return `${brief(seconds * scale, digits)} ${unit}`;
+}

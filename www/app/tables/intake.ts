@@ -1,0 +1,96 @@
+// Where tables come in: dropped, picked or pasted, with the choices that reading them may need.
+import type { ReadTableOptions } from "mlp-retrain";
+import { button, field, filePicker, h, menu } from "../shared/dom.js";
+import { numberOf } from "../shared/settings.js";
+import type { Source } from "./sheets.js";
+
+const ENCODINGS = {
+  "": "UTF-8",
+  "windows-1252": "Western (Windows-1252)",
+  "utf-16le": "Excel’s Unicode text (UTF-16)",
+  "windows-1250": "Central European (Windows-1250)",
+  "windows-1251": "Cyrillic (Windows-1251)",
+  shift_jis: "Japanese (Shift JIS)",
+  gb18030: "Chinese (GB18030)",
+  big5: "Chinese (Big5)",
+  "euc-kr": "Korean (EUC-KR)",
+  macintosh: "Mac Roman",
+};
+
+export class Intake {
+  readonly #encoding = menu(ENCODINGS);
+  readonly #decimal = menu({ "": "Automatic", ".": "Point", ",": "Comma" });
+  readonly #headerLine = h("input", { type: "text", inputMode: "numeric", placeholder: "Automatic" });
+  readonly #encodingField = field("Text encoding", this.#encoding);
+  readonly #choices = h("div", { className: "fields", hidden: true });
+  #files: File[] = [];
+
+  /** `onChange` is called when there are new files, or new choices for them. */
+  constructor(place: HTMLElement, { multiple }: { multiple: boolean }, onChange: () => void) {
+    const take = (files: File[]) => {
+      this.reset(multiple ? files : files.slice(0, 1));
+      onChange();
+    };
+    const pasted = h("textarea", { rows: 5, spellcheck: false, ariaLabel: "Rows to paste" });
+    const paste = h("div", { className: "paste", hidden: true }, pasted);
+    paste.append(button("Use these rows", () => take([new File([pasted.value], "Pasted rows")])));
+    const toggle = button("Paste rows", () => {
+      paste.hidden = !paste.hidden;
+      toggle.ariaExpanded = String(!paste.hidden);
+      pasted.focus();
+    });
+    toggle.ariaExpanded = "false";
+
+    const picker = filePicker(multiple ? "Choose files" : "Choose a file", { multiple }, take);
+    picker[0].className = "primary";
+    const prompt = h("b", {}, multiple ? "Drop CSV or .xlsx files here" : "Drop a CSV or .xlsx file here");
+    const zone = h("div", { className: "drop" }, prompt, h("div", { className: "row" }, ...picker, toggle));
+    zone.ondragover =
+      zone.ondragleave =
+      zone.ondrop =
+        (event) => {
+          event.preventDefault();
+          zone.classList.toggle("over", event.type === "dragover");
+          const files = event.type === "drop" ? [...(event.dataTransfer?.files ?? [])] : [];
+          if (files.length > 0) take(files);
+        };
+
+    this.#choices.append(
+      this.#encodingField,
+      field("Decimal mark", this.#decimal),
+      field("Header on line", this.#headerLine),
+    );
+    this.#choices.onchange = onChange;
+    place.prepend(zone, paste, this.#choices);
+  }
+
+  get isEmpty(): boolean {
+    return this.#files.length === 0;
+  }
+
+  /** Starts afresh with these files, or none. */
+  reset(files: File[] = []): void {
+    this.#files = files;
+    this.#encoding.value = this.#decimal.value = this.#headerLine.value = "";
+    this.#encodingField.hidden = true;
+    this.#choices.hidden = files.length === 0;
+  }
+
+  /** Hands the files to `reader`. If their bytes are no text, the visitor gets a choice of encodings. */
+  async read<Result>(reader: (source: Source) => Promise<Result>): Promise<Result> {
+    const headerLine = this.#headerLine.value.trim();
+    const options = {
+      encoding: this.#encoding.value || undefined,
+      decimal: (this.#decimal.value || undefined) as ReadTableOptions["decimal"],
+      headerLine: headerLine === "" ? undefined : numberOf(headerLine),
+    };
+    try {
+      return await reader({ files: this.#files, options });
+    } catch (error) {
+      const { code, message } = error as Error & { code?: string };
+      if (code !== "encoding") throw error;
+      this.#encodingField.hidden = false;
+      throw new Error(`${message.replace(/; set the option.*$/, "")}. Choose the text encoding above.`);
+    }
+  }
+}
