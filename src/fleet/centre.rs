@@ -1,6 +1,7 @@
 //! The unit to train on. Steps from a central unit are short, and a faulty unit is never central.
 
 use super::is_full;
+use crate::checksum::crc32;
 use crate::dataset::Dataset;
 use crate::linalg::{ascending_order, median};
 use crate::model::Scaling;
@@ -12,9 +13,8 @@ const RANKS: usize = 17;
 
 pub fn most_central<'a>(units: &[(&'a str, &'a Dataset)]) -> Option<(&'a str, &'a Dataset)> {
     // A unit with the wrong columns must not set the pattern, however many rows it has.
-    let width = |data: &Dataset| (data.inputs().columns() << 20 | data.targets().columns()) as f64;
-    let usual = median(&units.iter().map(|(_, data)| width(data)).collect::<Vec<_>>());
-    let mut units: Vec<_> = units.iter().copied().filter(|(_, data)| width(data) == usual).collect();
+    let usual = median(&units.iter().map(|(_, data)| columns(data)).collect::<Vec<_>>());
+    let mut units: Vec<_> = units.iter().copied().filter(|(_, data)| columns(data) == usual).collect();
     let fullest = units.iter().map(|(_, data)| *data).max_by_key(|data| data.reading_count())?;
     units.retain(|(_, data)| is_full(data, fullest));
     let units: Vec<_> = sample_rows(units.len(), MOST_CANDIDATES).into_iter().map(|at| units[at]).collect();
@@ -23,15 +23,23 @@ pub fn most_central<'a>(units: &[(&'a str, &'a Dataset)]) -> Option<(&'a str, &'
     let across = |at: usize| median(&profiles.iter().map(|profile| profile[at]).collect::<Vec<_>>());
     let middle: Vec<f64> = (0..profiles[0].len()).map(across).collect();
     let distance = |profile: &Vec<f64>| -> f64 {
-        let columns = profile.chunks(RANKS + 1).zip(middle.chunks(RANKS + 1));
+        let pairs = profile.chunks(RANKS + 1).zip(middle.chunks(RANKS + 1));
         let of_column = |(own, middle): (&[f64], &[f64])| {
             let spread = Scaling::standardising(&middle[..RANKS]).scale;
             let levels: f64 = own[..RANKS].iter().zip(middle).map(|(a, b)| ((a - b) / spread).powi(2)).sum();
             levels / RANKS as f64 + ((own[RANKS] - middle[RANKS]) / spread).powi(2)
         };
-        columns.map(of_column).sum()
+        pairs.map(of_column).sum()
     };
     Some(units[ascending_order(&profiles.iter().map(distance).collect::<Vec<_>>())[0]])
+}
+
+/// A number that is the same for units with the same columns.
+fn columns(data: &Dataset) -> f64 {
+    let names =
+        data.input_names().into_iter().chain(data.target_names()).flatten().map(|name| name.trim().to_lowercase());
+    let widths = format!("{} {}", data.inputs().columns(), data.targets().columns());
+    crc32(names.fold(widths, |all, name| all + "\n" + &name).as_bytes()).into()
 }
 
 /// For each column its quantiles, and then its rms change from row to row, which shows noise and scrambling.

@@ -269,7 +269,7 @@ impl Retrainer {
         Ok(steps)
     }
 
-    /// The shortest plan with which a usual unit meets `tolerance`, guard band included; `None` if none does.
+    /// The shortest plan with which most units meet `tolerance`, guard band included; `None` if none does.
     pub fn smallest_plan(&self, tolerance: &Tolerance) -> Result<Option<Vec<usize>>> {
         tolerance.check(self.reference.targets())?;
         ensure!(!tolerance.is_empty(), InvalidOption, "the tolerance has no limit in it");

@@ -73,9 +73,11 @@ impl Paper {
         for rows in row_blocks(&points.network, points.inputs.rows()) {
             response.append(&points.jacobian(&rows.collect::<Vec<_>>()).times(&self.inverse));
         }
-        let unbalanced =
-            points.roots.iter().zip(reference.balance.iter().cycle()).map(|(root, balance)| root / balance);
-        response.scale_rows(&unbalanced.collect::<Vec<_>>());
+        // From the weights of the linearised network back to those of E.
+        let given = |at: usize| reference.data.weights.as_ref().map_or(1.0, |weights| weights.values()[at]);
+        let factor =
+            |at: usize| if given(at) > 0.0 { points.roots[at] * given(at) / points.weights.values()[at] } else { 0.0 };
+        response.scale_rows(&(0..points.roots.len()).map(factor).collect::<Vec<_>>());
         response
     }
 }

@@ -17,6 +17,11 @@ const MOST_CANDIDATES: usize = 2000;
 /// Below this ridge, rounding would swamp the variance that is left.
 const LEAST_RIDGE: f64 = 1e-9;
 
+/// A plan that only the median unit passes would fail half the line. So a tolerance is judged for a unit whose noise
+/// and change are this much larger in mean square.
+const UNLUCKY_NOISE: f64 = 1.2;
+const UNLUCKY_CHANGE: f64 = 2.5;
+
 /// One more row of a measuring plan.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -67,13 +72,15 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Whether a usual unit would meet `tolerance` from the rows so far.
+    /// Whether most units would meet `tolerance` from the rows so far.
     pub fn meets(&self, tolerance: &Tolerance) -> bool {
         let (reference, targets) = (self.reference, self.reference.targets());
         let factor = guard_factor((self.taken * targets) as f64 + self.belief.noise_readings);
         (0..targets).all(|target| {
-            let expected = self.expected(target);
-            let misses = guard_band(reference, target, expected.settled, factor, &mut self.doubts(target));
+            let Expected { settled, doubt } = self.expected(target);
+            let expected = Expected { settled: UNLUCKY_NOISE * settled, doubt: UNLUCKY_CHANGE * doubt };
+            let mut doubts = self.doubts(target).map(|(row, doubt)| (row, UNLUCKY_CHANGE * doubt));
+            let misses = guard_band(reference, target, expected.settled, factor, &mut doubts);
             tolerance.breaches(reference, target, reference.rms(target, expected.guarded(factor)), &misses).is_empty()
         })
     }

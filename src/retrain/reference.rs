@@ -5,7 +5,7 @@ use super::estimate::{Belief, Estimator, LEAST_SLACK};
 use super::points::{Points, sum_by_target};
 use super::prior::Prior;
 use crate::error::{Result, ensure, fault};
-use crate::linalg::{Matrix, add_scaled, ascending_order, square_norm};
+use crate::linalg::{Matrix, add_scaled, ascending_order, median, square_norm};
 use crate::model::{Model, Scaled, Scaling, extent};
 use crate::network::Head;
 use crate::random::sample_rows;
@@ -183,10 +183,13 @@ pub fn mean_variances(prior: &Prior, probes: &Matrix, targets: usize) -> Vec<f64
     sum_by_target(targets, variances.len(), |at| variances[at] * targets as f64 / variances.len() as f64)
 }
 
-/// Each reading's weight times its target's `balance`.
+/// Each reading's weight against the median one, times its target's `balance`.
 pub fn balanced(data: &Scaled, balance: &[f64]) -> Matrix {
-    let given = |row, target| data.weights.as_ref().map_or(1.0, |weights| weights[(row, target)]);
-    Matrix::from_fn(data.targets.rows(), balance.len(), |row, target| balance[target] * given(row, target))
+    let Some(weights) = &data.weights else {
+        return Matrix::from_fn(data.targets.rows(), balance.len(), |_, m| balance[m]);
+    };
+    let usual = median(&weights.values().iter().copied().filter(|&weight| weight > 0.0).collect::<Vec<_>>());
+    Matrix::from_fn(weights.rows(), balance.len(), |row, m| balance[m] * weights[(row, m)] / usual)
 }
 
 fn balance(model: &Model, data: &Scaled, counts: &[f64]) -> Vec<f64> {

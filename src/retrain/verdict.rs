@@ -26,6 +26,8 @@ struct Errors {
     used: f64,
     before: f64,
     after: f64,
+    /// `after`, with each reading weighed against the usual one.
+    weighted: f64,
     verified: f64,
     verification: f64,
     worst: f64,
@@ -78,6 +80,7 @@ impl<'a> Case<'a> {
                     errors.used += 1.0;
                     errors.before += (self.unit.outputs[at] - self.unit.targets[at]).powi(2);
                     errors.after += error * error;
+                    errors.weighted += error * error * self.unit.weights[at] / self.reference().balance[target];
                 } else {
                     errors.verified += 1.0;
                     errors.verification += error * error;
@@ -113,8 +116,8 @@ impl<'a> Case<'a> {
     }
 
     pub fn expected(&self, target: usize) -> Expected {
-        let Errors { used, after, .. } = self.errors[target];
-        Expected::of_unit(self.reference(), &self.outcome, target, after / used.max(1.0))
+        let Errors { used, weighted, .. } = self.errors[target];
+        Expected::of_unit(self.reference(), &self.outcome, target, weighted / used.max(1.0))
     }
 
     pub fn report(&self, tolerance: &Tolerance) -> UnitReport {

@@ -87,3 +87,17 @@ export function powerLaw(lambda, points = 13) {
   const inputs = range(points).map((at) => [at / (points - 1)]);
   return { inputs, targets: inputs.map(([x]) => [x ** (2 + lambda)]) };
 }
+
+/** A trained reference, with pilots and fresh units, from {@link simulatedFleet}. */
+export function productionLine({ train, Retrainer }, options) {
+  const [reference, ...others] = simulatedFleet({ units: 21, ...options });
+  const { model } = train(reference.fit);
+  const pilots = others.slice(0, 10).map((unit) => unit.fit);
+  const [alone, piloted] = [undefined, { pilots }].map((given) => new Retrainer(model, reference.fit, given));
+  return { reference, model, pilots, fresh: others.slice(10), alone, piloted };
+}
+
+/** The same rows with each target passed through `change(value, row, target)`. */
+export function withTargets(data, change) {
+  return { ...data, targets: data.targets.map((values, row) => values.map((value, target) => change(value, row, target))) };
+}

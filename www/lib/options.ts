@@ -20,7 +20,9 @@ export function checkCallback(callback: unknown, name: string): void {
 
 /** Options as JSON for the wasm side, which holds the defaults and refuses unknown names. */
 export function toJson(options: unknown): string {
-  return JSON.stringify(fieldsOf(options), (name, value: unknown) => {
+  let name = "";
+  return JSON.stringify(fieldsOf(options), function (this: unknown, key, value: unknown) {
+    if (!Array.isArray(this)) name = key;
     if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array);
     // JSON would turn these into null or drop them, which reads as "use the default".
     const isLost = typeof value === "number" ? !Number.isFinite(value) : /function|bigint|symbol/.test(typeof value);

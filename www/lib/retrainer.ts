@@ -143,7 +143,7 @@ export class Retrainer {
     return this.#handle.plan_csv(checkCount(count, "the plan's count"));
   }
 
-  /** The shortest plan with which a usual unit meets `tolerance`, guard band included; undefined if none does. */
+  /** The shortest plan with which most units meet `tolerance`, guard band included; undefined if none does. */
   smallestPlan(tolerance: Tolerance): number[] | undefined {
     const rows = this.#handle.smallest_plan(toJson(tolerance));
     return rows === undefined ? undefined : JSON.parse(rows);
