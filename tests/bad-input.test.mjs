@@ -44,7 +44,14 @@ const REQUESTS = {
     [() => model.predictOne([Infinity]), /finite/],
     [() => model.predictOne(0.5), /array/],
     [() => model.network.gradientShift(data, pick(data, [0])), /shift has 1 rows/],
-    [() => eigen([[1, 2], [3, 4]]), /symmetric/],
+    [
+      () =>
+        eigen([
+          [1, 2],
+          [3, 4],
+        ]),
+      /symmetric/,
+    ],
     [() => eigen([[1, 2]]), /square/],
     [() => paper.retrain(pick(data, [0, 1])), /13 rows in order/],
     [() => paper.retrain({ ...data, verificationRows: [2] }), /same readings/],

@@ -24,7 +24,13 @@ for (const method of ["auto", "paper"]) {
     assert.deepEqual(Buffer.from(retrainer.save()), file);
     const { model, report } = retrainer.retrain({ inputs: answers.inputs, targets: answers.targets });
     assert.ok(model.predict(answers.inputs).every(([y], row) => Math.abs(y - answers[method][row][0]) < 3e-3));
-    assert.equal(report.retrainer, file.readUInt32LE(file.length - 4).toString(16).padStart(8, "0"));
+    assert.equal(
+      report.retrainer,
+      file
+        .readUInt32LE(file.length - 4)
+        .toString(16)
+        .padStart(8, "0"),
+    );
   });
 }
 
@@ -44,7 +50,12 @@ test("saving and loading changes no bit", () => {
 });
 
 test("what is not a saved file is refused by name", () => {
-  for (const saved of [undefined, null, 3, [], "{", { layers: [] }]) assert.throws(() => Model.fromJSON(saved), { code: "invalid-file" });
-  for (const saved of [undefined, "text", new Uint8Array(0), sample("model-v1.json")]) assert.throws(() => Retrainer.load(saved), { code: "invalid-file" });
-  assert.throws(() => Retrainer.load(sample("retrainer-auto-v1.bin").with(8, 9)), { code: "newer-version", message: /version 9/ });
+  for (const saved of [undefined, null, 3, [], "{", { layers: [] }])
+    assert.throws(() => Model.fromJSON(saved), { code: "invalid-file" });
+  for (const saved of [undefined, "text", new Uint8Array(0), sample("model-v1.json")])
+    assert.throws(() => Retrainer.load(saved), { code: "invalid-file" });
+  assert.throws(() => Retrainer.load(sample("retrainer-auto-v1.bin").with(8, 9)), {
+    code: "newer-version",
+    message: /version 9/,
+  });
 });

@@ -5,9 +5,14 @@ import * as library from "mlp-retrain";
 import { generator, pick, productionLine, range, rmsOf, simulatedFleet, withTargets } from "./support/simulated.mjs";
 
 const { calibrateFleet, readTable } = library;
-const slipped = (data, slips) => withTargets(data, (value, row, target) => value + (target === 0 ? (slips[row] ?? 0) : 0));
+const slipped = (data, slips) =>
+  withTargets(data, (value, row, target) => value + (target === 0 ? (slips[row] ?? 0) : 0));
 
-for (const [kind, rows] of [["thermistor", 40], ["pressure", 120], ["gas", 200]]) {
+for (const [kind, rows] of [
+  ["thermistor", 40],
+  ["pressure", 120],
+  ["gas", 200],
+]) {
   describe(kind, () => {
     const { fresh, alone, piloted } = productionLine(library, { kind, rows, seed: 31 });
     const [{ fit, test: heldOut }] = fresh;
@@ -29,7 +34,10 @@ for (const [kind, rows] of [["thermistor", 40], ["pressure", 120], ["gas", 200]]
       const plan = piloted.plan(16);
       for (const [at, unit] of fresh.entries()) {
         const slips = at % 2 ? { [at]: 0.5 } : { [at]: 0.5, 15: -0.4 };
-        assert.deepEqual(piloted.retrain(slipped(pick(unit.fit, plan), slips)).report.outliers, Object.keys(slips).map(Number));
+        assert.deepEqual(
+          piloted.retrain(slipped(pick(unit.fit, plan), slips)).report.outliers,
+          Object.keys(slips).map(Number),
+        );
       }
     });
 
@@ -44,7 +52,11 @@ for (const [kind, rows] of [["thermistor", 40], ["pressure", 120], ["gas", 200]]
         ...(kind === "gas" && { swapped: { ...fit, inputs: fit.inputs.map(([a, b, c]) => [b, a, c]) } }),
       };
       for (const [fault, unit] of Object.entries(faults)) {
-        for (const [retrainer, measured] of [[alone, range(rows)], [piloted, range(rows)], [piloted, piloted.plan(12)]]) {
+        for (const [retrainer, measured] of [
+          [alone, range(rows)],
+          [piloted, range(rows)],
+          [piloted, piloted.plan(12)],
+        ]) {
           const { status, reasons } = retrainer.retrain(pick(unit, measured)).report;
           assert.ok(status === "suspect" && reasons.length > 0, `${fault} from ${measured.length} rows`);
         }
@@ -65,7 +77,8 @@ for (const [kind, rows] of [["thermistor", 40], ["pressure", 120], ["gas", 200]]
       };
       // No error is within a percentage of a reading of zero.
       for (const [name, edge] of Object.entries(edges).filter(([, edge]) => Number.isFinite(edge))) {
-        const judged = (factor) => alone.retrain(fit, { tolerance: { [name]: [factor * edge, 1e300].slice(0, fit.targets[0].length) } }).report;
+        const judged = (factor) =>
+          alone.retrain(fit, { tolerance: { [name]: [factor * edge, 1e300].slice(0, fit.targets[0].length) } }).report;
         assert.deepEqual([judged(0.85).status, judged(1.15).status], ["failed", "ok"], name);
         assert.match(judged(0.85).reasons[0], /limit/);
       }
@@ -76,7 +89,8 @@ for (const [kind, rows] of [["thermistor", 40], ["pressure", 120], ["gas", 200]]
       const { model, report } = alone.retrain(few);
       const trueRms = rmsOf(model, heldOut);
       assert.ok(Math.max(...report.worstError) < trueRms);
-      for (const name of ["rms", "max"]) assert.equal(alone.retrain(few, { tolerance: { [name]: 0.5 * trueRms } }).report.status, "failed");
+      for (const name of ["rms", "max"])
+        assert.equal(alone.retrain(few, { tolerance: { [name]: 0.5 * trueRms } }).report.status, "failed");
     });
   });
 }
@@ -84,14 +98,27 @@ for (const [kind, rows] of [["thermistor", 40], ["pressure", 120], ["gas", 200]]
 test("a tolerance on a table too short to judge is not ok until something vouches for it", () => {
   const { fresh, alone, piloted } = productionLine(library, { kind: "thermistor", rows: 6, noise: 1e-4 });
   const judged = (retrainer) => retrainer.retrain(fresh[0].fit, { tolerance: { max: 10 } }).report;
-  assert.deepEqual([judged(alone).status, judged(alone).tooFewRowsToJudge, judged(piloted).status], ["suspect", true, "ok"]);
+  assert.deepEqual(
+    [judged(alone).status, judged(alone).tooFewRowsToJudge, judged(piloted).status],
+    ["suspect", true, "ok"],
+  );
   assert.match(judged(alone).reasons[0], /too few rows/);
 });
 
 describe("a fleet", () => {
   const units = simulatedFleet({ kind: "pressure", rows: 100, units: 24, seed: 8 });
   const named = (data) => ({ ...data, inputNames: ["raw", "temp"], targetNames: ["=kPa"] });
-  const sound = units.map((unit, at) => [`u${at}`, named(at < 12 ? unit.fit : pick(unit.fit, range(8).map((row) => 14 * row)))]);
+  const sound = units.map((unit, at) => [
+    `u${at}`,
+    named(
+      at < 12
+        ? unit.fit
+        : pick(
+            unit.fit,
+            range(8).map((row) => 14 * row),
+          ),
+    ),
+  ]);
   const faulty = [
     ["=stuck", named(withTargets(units[0].fit, () => 1))],
     ["not a number", named(withTargets(units[1].fit, (value, row) => (row === 5 ? NaN : value)))],
@@ -119,7 +146,8 @@ describe("a fleet", () => {
   test("the full units are pilots for the sparse ones", () => {
     assert.match(result.reference, /^u(\d|10|11)$/);
     assert.equal(result.retrainer.info.pilots, 11);
-    for (const at of range(24)) assert.ok(rmsOf(result.units.get(`u${at}`).model, units[at].test) < 0.012, `unit ${at}`);
+    for (const at of range(24))
+      assert.ok(rmsOf(result.units.get(`u${at}`).model, units[at].test) < 0.012, `unit ${at}`);
   });
 
   test("progress runs through the stages, and an error thrown from it ends the job", () => {
@@ -129,33 +157,55 @@ describe("a fleet", () => {
     const onProgress = () => {
       throw enough;
     };
-    assert.throws(() => calibrateFleet(fleet, { onProgress }), (error) => error === enough);
+    assert.throws(
+      () => calibrateFleet(fleet, { onProgress }),
+      (error) => error === enough,
+    );
   });
 
   test("the report reads back as a table, with no formula in it", () => {
     const table = readTable(result.retrainer.reportCsv(result.units));
     assert.deepEqual(table.texts("unit").slice(0, 2), ["'=stuck", "not a number"]);
-    assert.deepEqual(table.texts("status"), [...result.units.values()].map((unit) => unit.report.status));
-    assert.deepEqual([...table.numbers("'=kPa rms after")], [...result.units.values()].map((unit) => unit.report.rmsAfter[0] ?? NaN));
+    assert.deepEqual(
+      table.texts("status"),
+      [...result.units.values()].map((unit) => unit.report.status),
+    );
+    assert.deepEqual(
+      [...table.numbers("'=kPa rms after")],
+      [...result.units.values()].map((unit) => unit.report.rmsAfter[0] ?? NaN),
+    );
     assert.deepEqual([...readTable(result.retrainer.planCsv(5)).numbers("reference row")], result.retrainer.plan(5));
     assert.deepEqual(result.retrainer.summarize(result.units), result.summary);
   });
 
   test("units that have all drifted bring a warning", () => {
-    const drifted = units.slice(0, 6).map((unit, at) => [`${at}`, result.retrainer.retrain(withTargets(unit.fit, (value) => 1.1 * value + 0.6))]);
+    const drifted = units
+      .slice(0, 6)
+      .map((unit, at) => [`${at}`, result.retrainer.retrain(withTargets(unit.fit, (value) => 1.1 * value + 0.6))]);
     assert.match(result.retrainer.summarize(new Map(drifted)).warnings[0], /drifted/);
   });
 
   test("a bad reading in the reference itself is found, and not trained on", () => {
     const spoilt = new Map(sound.slice(0, 6)).set("u0", slipped(sound[0][1], { 40: 0.5 }));
     const { model, units: calibrated } = calibrateFleet(spoilt, { reference: "u0" });
-    assert.deepEqual([...calibrated.values()].map((unit) => unit.report.outliers), [[40], [], [], [], [], []]);
+    assert.deepEqual(
+      [...calibrated.values()].map((unit) => unit.report.outliers),
+      [[40], [], [], [], [], []],
+    );
     assert.ok(rmsOf(model, units[0].test) < 0.005);
   });
 
   test("training and retraining options are passed on", () => {
-    const { model, training, units: calibrated } = calibrateFleet(new Map(sound.slice(0, 3)), { train: { hidden: [4], method: "bfgs" }, refine: false });
+    const {
+      model,
+      training,
+      units: calibrated,
+    } = calibrateFleet(new Map(sound.slice(0, 3)), { train: { hidden: [4], method: "bfgs" }, refine: false });
     assert.deepEqual([model.network.layers[0].units, training.method], [4, "bfgs"]);
-    assert.deepEqual([...calibrated.values()].map((unit) => unit.report.route).sort(), ["one-step", "one-step", "unchanged"]);
+    assert.deepEqual([...calibrated.values()].map((unit) => unit.report.route).sort(), [
+      "one-step",
+      "one-step",
+      "unchanged",
+    ]);
   });
 });

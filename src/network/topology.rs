@@ -117,9 +117,20 @@ impl Topology {
 
     pub fn graph(graph: &Graph, loss: Option<Loss>) -> Result<Self> {
         let mut layers: Vec<Layer> = Vec::new();
-        for Unit { from, activation } in &graph.units {
+        let mut is_output = vec![false; graph.units.len()];
+        for unit in graph.outputs.iter().filter_map(|node| node.checked_sub(graph.inputs)) {
+            is_output.get_mut(unit).into_iter().for_each(|flag| *flag = true);
+        }
+        for (unit, Unit { from, activation }) in graph.units.iter().enumerate() {
             match layers.last_mut() {
-                Some(last) if last.from == *from && last.activation == *activation => last.units += 1,
+                // Outputs keep to layers of their own, where the loss and the damping can treat them apart.
+                Some(last)
+                    if last.from == *from
+                        && last.activation == *activation
+                        && is_output[unit] == is_output[unit - 1] =>
+                {
+                    last.units += 1
+                }
                 _ => layers.push(Layer { from: from.clone(), units: 1, activation: *activation }),
             }
         }

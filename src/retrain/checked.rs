@@ -21,6 +21,8 @@ const WORTH_A_REFIT: f64 = 0.25;
 /// A repeat must cut the miss to this fraction for another to be tried.
 const PAYS: f64 = 0.8;
 const MOST_REPEATS: usize = 8;
+/// A table with this share of the reference's readings, and of its spread in each input, is a full one.
+const AS_WIDE: f64 = 0.7;
 
 /// What the default route prepares.
 pub struct Checked {
@@ -133,12 +135,16 @@ impl Checked {
     }
 }
 
-/// Whether a unit's rows alone would pin the network down across the whole range.
+/// Whether a unit's rows alone would pin the network down across its whole range.
 fn is_full(reference: &Reference, sketch: &Sketch) -> bool {
-    // Under a prior as wide as the reference's own, they must leave less doubt than the noise does.
-    let doubt = sketch.estimator.variances.row(reference.rung);
-    let is_covered = sketch.is_aligned || doubt.iter().zip(&reference.unwhiten).all(|(doubt, noise)| doubt < noise);
-    is_covered && reference.is_plenty(sketch.points().count)
+    let points = sketch.points();
+    // Under a prior as wide as the reference's own, they leave less doubt than the noise does.
+    let doubts = sketch.estimator.variances.row(reference.rung);
+    let is_covered = || doubts.iter().zip(&reference.unwhiten).all(|(doubt, noise)| doubt < noise);
+    // Where the rig sets the targets, a unit's own range of inputs is not quite the reference's.
+    let is_moved =
+        || points.count >= AS_WIDE * reference.points.count && reference.is_as_spread(&points.inputs, AS_WIDE);
+    reference.is_plenty(points.count) && (sketch.is_aligned || is_covered() || is_moved())
 }
 
 /// A refit frees every weight. It is tried where the steps leave more error than the reference had, and kept where

@@ -104,6 +104,10 @@ impl Estimator {
         }
     }
 
+    pub fn has_pilots(&self) -> bool {
+        !self.mean_change.is_empty()
+    }
+
     /// `stated` is the noise that the unit claims. It replaces the belief's where it is larger and the residuals agree.
     pub fn estimate(&self, belief: &Belief, residuals: &[f64], stated: f64) -> Estimate {
         let usual = self.with_noise(belief, residuals, belief.noise);
@@ -117,7 +121,7 @@ impl Estimator {
     }
 
     fn with_noise(&self, belief: &Belief, residuals: &[f64], noise: f64) -> Estimate {
-        let centred = (!self.mean_change.is_empty()).then(|| moved(residuals, -1.0, &self.mean_change));
+        let centred = self.has_pilots().then(|| moved(residuals, -1.0, &self.mean_change));
         let residuals = centred.as_deref().unwrap_or(residuals);
         let coefficients = self.design.coefficients(residuals, &mut None);
         let squares: Vec<f64> = coefficients.iter().map(|c| c * c).collect();
@@ -131,7 +135,7 @@ impl Estimator {
             }
         }
         let mut fitted = self.design.fitted(&coefficients, rung);
-        if !self.mean_change.is_empty() {
+        if self.has_pilots() {
             add_scaled(&mut fitted, 1.0, &self.mean_change);
         }
         Estimate {

@@ -45,6 +45,7 @@ use plan::Planner;
 use reference::Reference;
 use std::sync::OnceLock;
 use stepper::Stepper;
+use uncertainty::UnitDoubt;
 use verdict::Case;
 
 /// With fewer readings than this to spare, or than a fifth of all, a fit says too little of its own error.
@@ -153,7 +154,13 @@ impl Retrainer {
         let readings = Readings::new(&self.reference, unit)?;
         let case = self.case(unit, &readings, options.refine.unwrap_or(true))?;
         let report = case.report(&options.tolerance);
-        for figures in [&report.rms_before, &report.expected_rms, &report.worst_error, &report.verification_rms] {
+        for figures in [
+            &report.rms_before[..],
+            &report.expected_rms,
+            &report.worst_error,
+            &report.verification_rms,
+            &[report.departure],
+        ] {
             check_result(figures)?;
         }
         let Model { network, frame, input_range } = self.model();
@@ -242,8 +249,13 @@ impl Retrainer {
                 let readings = Readings::new(&self.reference, unit)?;
                 let case = self.case(unit, &readings, options.refine.unwrap_or(true))?;
                 let expected: Vec<f64> = (0..held_out.len()).map(|target| case.expected(target).total()).collect();
-                let sketch = case.outcome.sketch.as_ref().zip(self.belief());
-                uncertainty::intervals(&self.reference, sketch, &expected, &case.outcome.weights, inputs, level)
+                let is_full = case.outcome.is_full;
+                let doubt = case.outcome.sketch.as_ref().zip(self.belief()).map(|(sketch, belief)| UnitDoubt {
+                    sketch,
+                    belief,
+                    is_full,
+                });
+                uncertainty::intervals(&self.reference, doubt, &expected, &case.outcome.weights, inputs, level)
             }
         };
         check_result(intervals.upper.values()).map(|()| intervals)
@@ -264,7 +276,9 @@ impl Retrainer {
         {
             let mut inputs = self.reference.data.inputs.select_rows(&[row]);
             to_own_units(&mut inputs, self.model().input_scaling());
-            steps.push(PlanStep { row, inputs: inputs.into_values(), expected_rms: planner.expected_rms() });
+            let expected_rms = planner.expected_rms();
+            check_result(&expected_rms)?;
+            steps.push(PlanStep { row, inputs: inputs.into_values(), expected_rms });
         }
         Ok(steps)
     }

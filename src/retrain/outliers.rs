@@ -15,6 +15,8 @@ const ROUGHNESS: f64 = 2.0;
 const HELD_OUT: f64 = 2.0;
 /// And by this fraction of the unit's whole change: with next to no noise, the misfit of that change would qualify.
 const CHANGE: f64 = 0.05;
+/// From few rows and with no pilots, a sharp part of the change would too.
+const CHANGE_UNGUIDED: f64 = 0.3;
 /// The bar for nomination, as a fraction of the bar for confirmation.
 const NOMINATION: f64 = 0.55;
 /// Past one row in this many, it is the unit that is bad.
@@ -140,7 +142,9 @@ struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     fn new(reference: &'a Reference, sketch: &Sketch, noise: f64) -> Self {
-        let floor = CHANGE * CHANGE * square_norm(&sketch.estimate.fitted) / sketch.points().count;
+        let is_guided = sketch.estimator.has_pilots() || reference.is_plenty(sketch.points().count);
+        let floor = if is_guided { CHANGE } else { CHANGE_UNGUIDED }.powi(2) * square_norm(&sketch.estimate.fitted)
+            / sketch.points().count;
         Self { reference, noise, floor, deviations: DEVIATIONS * (1.0 + 2.0 / sketch.estimate.readings) }
     }
 

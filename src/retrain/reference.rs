@@ -161,6 +161,19 @@ impl Reference {
         rows == self.data.inputs.rows() && moved() <= 0.01 * inputs.values().len() as f64
     }
 
+    /// Whether each input varies by at least this share of what the reference's does.
+    pub fn is_as_spread(&self, inputs: &Matrix, share: f64) -> bool {
+        let spread = |input| Scaling::standardising(&inputs.column(input).collect::<Vec<_>>()).scale;
+        let width = |inputs: &Matrix, input| {
+            let [low, high] = extent(inputs.column(input));
+            high - low
+        };
+        (0..inputs.columns()).all(|input| {
+            spread(input) >= share * self.input_spreads[input]
+                && width(inputs, input) >= share * width(&self.data.inputs, input)
+        })
+    }
+
     /// The reference's rows from the nearest to `input`.
     pub fn neighbours(&self, input: &[f64]) -> Vec<usize> {
         ascending_order(&(0..self.data.inputs.rows()).map(|row| self.square_distance(input, row)).collect::<Vec<_>>())

@@ -5,7 +5,7 @@ use super::estimate::{Belief, student_t};
 use super::family::Sketch;
 use super::reference::Reference;
 use super::tolerance::Miss;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, add_scaled, moved};
 use crate::model::to_own_units;
 
 /// The share of errors that a guard band covers.
@@ -90,35 +90,47 @@ pub fn guard_band(
     doubts.map(band).collect()
 }
 
-/// The intervals have the `expected` mean square over the reference's range, and widen where the doubt is greater.
+/// A unit's part in its intervals.
+pub struct UnitDoubt<'a> {
+    pub sketch: &'a Sketch,
+    pub belief: &'a Belief,
+    pub is_full: bool,
+}
+
+/// The intervals have the `expected` mean square over the range, and widen where the doubt is greater.
 pub fn intervals(
     reference: &Reference,
-    unit: Option<(&Sketch, &Belief)>,
+    unit: Option<UnitDoubt>,
     expected: &[f64],
     weights: &[f64],
     inputs: &Matrix,
     level: f64,
 ) -> Intervals {
     let (topology, targets) = (&reference.model.network.topology, reference.targets());
-    let own = reference.estimator.design.variances(&reference.belief.prior, reference.rung, inputs);
-    let of_change = unit.map(|(sketch, belief)| sketch.variances(belief, inputs));
-    let noise = unit.map_or(reference.noise, |(sketch, _)| sketch.estimate.noise());
-    let factor =
-        student_t(level, unit.map_or(reference.spare_readings() + 2.0, |(sketch, _)| sketch.estimate.readings));
-    let predicted = topology.predict(weights, inputs);
-    let [mut predicted, mut lower, mut upper] = [0.0, -factor, factor].map(|factor| {
-        Matrix::from_fn(inputs.rows(), targets, |row, m| {
-            let (at, y) = (row * targets + m, predicted[(row, m)]);
-            let here = topology.head.variance(y) / reference.balance[m] + own[at];
-            let here = noise * here + of_change.as_ref().map_or(0.0, |variances| variances[at]);
-            let usual = noise * (reference.unwhiten[m] + reference.estimator.variances[(reference.rung, m)]);
-            let usual = usual + unit.map_or(0.0, |(sketch, _)| sketch.mean_variance(m));
-            let bound = y + factor * (expected[m] * here / usual).sqrt();
-            if reference.is_regression() { bound } else { bound.clamp(0.0, 1.0) }
-        })
-    });
-    for matrix in [&mut predicted, &mut lower, &mut upper] {
-        to_own_units(matrix, reference.model.target_scaling());
+    // Variances in units of σ²: at each point, and for each target on average.
+    let mut doubts = reference.estimator.design.variances(&reference.belief.prior, reference.rung, inputs);
+    let mut usual = moved(&reference.unwhiten, 1.0, reference.estimator.variances.row(reference.rung));
+    let mut freedom = reference.spare_readings() + 2.0;
+    if let Some(UnitDoubt { sketch: Sketch { estimator, estimate, .. }, belief, is_full }) = unit {
+        add_scaled(&mut doubts, 1.0, &estimator.design.variances(&belief.prior, estimate.rung, inputs));
+        // A full unit's error was found over its own rows, which need not span the reference's.
+        if is_full {
+            add_scaled(&mut usual, estimator.design.freedom(estimate.rung) / estimate.readings, &reference.unwhiten);
+        } else {
+            add_scaled(&mut usual, 1.0, estimator.variances.row(estimate.rung));
+        }
+        freedom = estimate.readings;
     }
-    Intervals { predicted, lower, upper }
+    let (outputs, factor) = (topology.predict(weights, inputs), student_t(level, freedom));
+    let bounds = |factor: f64| {
+        let mut bounds = Matrix::from_fn(inputs.rows(), targets, |row, m| {
+            let y = outputs[(row, m)];
+            let here = topology.head.variance(y) / reference.balance[m] + doubts[row * targets + m];
+            let bound = y + factor * (expected[m] * here / usual[m]).sqrt();
+            if reference.is_regression() { bound } else { bound.clamp(0.0, 1.0) }
+        });
+        to_own_units(&mut bounds, reference.model.target_scaling());
+        bounds
+    };
+    Intervals { predicted: bounds(0.0), lower: bounds(-factor), upper: bounds(factor) }
 }

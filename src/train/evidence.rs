@@ -24,7 +24,7 @@ pub fn next_decay(fit: &Fit, point: &Point) -> f64 {
     let noise = if fit.head() == Head::Squares { misfit / (readings - determined).max(1e-3) } else { 1.0 };
     let wanted = determined * noise / square_norm(&point.weights);
     if wanted.is_finite() {
-        wanted.clamp(fit.decay / MOST_CHANGE, fit.decay * MOST_CHANGE).clamp(LEAST_DECAY, readings)
+        wanted.clamp(fit.decay / MOST_CHANGE, fit.decay * MOST_CHANGE).max(LEAST_DECAY)
     } else {
         fit.decay
     }

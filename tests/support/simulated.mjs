@@ -99,5 +99,8 @@ export function productionLine({ train, Retrainer }, options) {
 
 /** The same rows with each target passed through `change(value, row, target)`. */
 export function withTargets(data, change) {
-  return { ...data, targets: data.targets.map((values, row) => values.map((value, target) => change(value, row, target))) };
+  return {
+    ...data,
+    targets: data.targets.map((values, row) => values.map((value, target) => change(value, row, target))),
+  };
 }
