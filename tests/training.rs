@@ -271,6 +271,13 @@ fn defaults_do_not_depend_on_the_size_of_the_row_weights() {
 }
 
 #[test]
+fn one_heavy_row_does_not_flatten_the_rest() {
+    let weights = (0..60).map(|row| if row == 0 { 1e6 } else { 1.0 }).collect();
+    let model = trained(&noisy().with_row_weights(weights).unwrap(), hidden(&[8])).model;
+    assert!(rms(&model, &noisy()) < 0.12 && rms(&model, &noisy().select(&[0]).unwrap()) < 1e-3);
+}
+
+#[test]
 fn divergence_gives_back_the_best_finite_model() {
     let data = noisy();
     // At the least of these rates the units saturate, and the error swings high but stays bounded.

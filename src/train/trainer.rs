@@ -96,6 +96,11 @@ fn mean_weight(data: &Scaled) -> f64 {
     data.weights.as_ref().map_or(1.0, |weights| weights.values().iter().sum::<f64>() / data.reading_count() as f64)
 }
 
+/// Lighter for light rows. Never heavier, since a high mean may come from one row that pins the curve.
+fn first_decay(data: &Scaled) -> f64 {
+    FIRST_DECAY * mean_weight(data).min(1.0)
+}
+
 impl Trainer {
     /// Checks the request, and stands ready at the starting weights.
     pub fn new(data: &Dataset, options: &TrainOptions) -> Result<Self> {
@@ -103,7 +108,7 @@ impl Trainer {
         let mut model = options.model(data)?;
         let scaled = model.scale(data)?;
         let inherited = Some(model.weight_decay()).filter(|&decay| decay > 0.0);
-        let decay = options.weight_decay.or(inherited).unwrap_or(FIRST_DECAY * mean_weight(&scaled));
+        let decay = options.weight_decay.or(inherited).unwrap_or(first_decay(&scaled));
         let fit = Fit::new(&model, scaled, decay);
         model.widen_range(data.inputs(), |row| data.is_fitted(row));
         let validation =
@@ -305,7 +310,7 @@ impl Trainer {
         if self.starts_begun >= self.options.starts.unwrap_or(1) {
             return self.stop(self.champion.as_ref().map_or(reason, |(_, reason)| *reason));
         }
-        self.fit.decay = self.options.weight_decay.unwrap_or(FIRST_DECAY * mean_weight(&self.fit.data));
+        self.fit.decay = self.options.weight_decay.unwrap_or(first_decay(&self.fit.data));
         self.run =
             Run::new(&self.model, &self.fit, self.validation.as_ref(), self.method, &self.options, self.starts_begun);
         self.starts_begun += 1;
@@ -330,8 +335,8 @@ impl Run {
         let batch_size = options.batch_size.filter(|&size| size < fit.rows());
         let fitted_share = fit.data.reading_count() as f64 / fit.data.targets.values().len() as f64;
         let patterns = batch_size.unwrap_or(fit.rows()) as f64 * fitted_share * mean_weight(&fit.data);
-        let (rule, value, first_error) =
-            (method.rule(Settings { seed, batch_size, patterns, ..options.settings() }), point.value, point.error);
+        let rule = method.rule(Settings { seed, batch_size, patterns, ..options.settings() });
+        let (value, first_error) = (point.value, point.error);
         let best = Best::new(&point, fit, model, validation, 0);
         Self {
             rule,
