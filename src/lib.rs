@@ -1,4 +1,21 @@
 //! Train a small neural network on one reference unit, then calibrate every other unit in one linear step.
+//!
+//! [`calibrate_fleet`] does the whole job on the datasets that a [`Table`] gives. Its parts are [`train()`], which gives a
+//! [`Model`], and [`Retrainer`], which gives each further unit its own model and a [`UnitReport`]. A [`Network`] is the
+//! mathematics beneath, with the exact Hessian.
+//!
+//! The method is that of C. M. Bishop, "A fast procedure for retraining the multilayer perceptron" (1991):
+//!
+//! | In the paper | Here |
+//! |---|---|
+//! | x, t, y | inputs, targets, outputs |
+//! | pattern p | a row |
+//! | a, z, σ | a unit's summed input, its value, and its error ∂E/∂a |
+//! | γ, β | the changes in the values and in the errors |
+//! | E | [`Network::error`] |
+//! | A (eq. 14) | [`Network::hessian`] |
+//! | ΔT (eq. 15) | [`Network::gradient_shift`] |
+//! | Δw = −A⁻¹ ΔT (eq. 16) | [`RetrainMethod::Paper`] |
 
 mod error;
 pub mod limits;
