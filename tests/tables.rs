@@ -91,6 +91,12 @@ fn columns_get_names_of_their_own() {
 }
 
 #[test]
+fn a_header_of_serials_and_a_unit_symbol_is_still_the_header() {
+    let table = read("serial,raw,temp,kPa,4411,4412\nS1,0,0,0,0,0\nS1,1,1,1,1,7\n");
+    assert_eq!(table.numbers("4412").unwrap(), [0.0, 7.0]);
+}
+
+#[test]
 fn what_cannot_be_read_is_named() {
     for (text, cause) in [
         ("", "empty"),

@@ -181,7 +181,9 @@ impl<'a> Survey<'a> {
             let is_title = self.is_spaced && row.len() > self.width;
             row.filled().count() > 1 && !row.is_setting() && !is_title
         });
-        above.map_or((None, start), |at| (Some(at), at + 1))
+        // With no names above it, what looked like units is the names, as in `serial,kPa,4411`.
+        let header = above.or_else(|| (0..start).rev().find(|&at| self.is_units(at) && self.rows[at].len() == self.width));
+        header.map_or((None, start), |at| (Some(at), at + 1))
     }
 
     /// Whether a row starts as `Time,101,102` does above its timestamps.
