@@ -30,5 +30,9 @@ async function show(): Promise<void> {
 }
 
 addEventListener("submit", (event) => event.preventDefault());
+// A file dropped beside its target would otherwise replace the page, and the work on it.
+for (const type of ["dragover", "drop"] as const) {
+  addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+}
 addEventListener("hashchange", show);
 show();

@@ -31,10 +31,16 @@ export class Plan {
     return Math.min(this.#settings.number("points"), this.#steps.length);
   }
 
+  clear(): void {
+    this.#steps = [];
+    this.#plot.show({}, "The plan is being worked out.");
+    find(this.#card, "tbody").replaceChildren();
+    showError(this.#part("plan-error"));
+  }
+
   async load({ names, reference }: Calibrated): Promise<void> {
     const slider = this.#part<HTMLInputElement>("slider");
-    [this.#names, this.#steps] = [names, []];
-    showError(this.#part("plan-error"));
+    this.#names = names;
     try {
       this.#steps = await this.#bench.call("planCurve", MOST_POINTS, reference);
       slider.max = String(this.#steps.length);

@@ -103,9 +103,10 @@ export function createResults(root: HTMLElement, bench: Bench, settings: Setting
       root.scrollIntoView({ block: "start" });
       part("provenance").textContent = label;
       offer(targetMenu, fleet.names.targets);
-      plan.load(fleet);
+      plan.clear();
       accept(fleet, {});
       choose(table.first, targetMenu.selectedIndex);
+      plan.load(fleet);
       plan.advise({});
       if (settings.text("limit").trim() !== "") judge();
     },

@@ -25,6 +25,7 @@ export class UnitPanel {
   readonly #part: ReturnType<typeof partsOf>;
   readonly #plots: Plot[];
   #shown: { at: number; detail: Detail } | undefined;
+  #wanted: { at: number; target?: number } = { at: 0 };
 
   constructor(card: HTMLElement, bench: Bench) {
     [this.#card, this.#bench, this.#part] = [card, bench, partsOf(card)];
@@ -38,7 +39,18 @@ export class UnitPanel {
     }
   }
 
-  show(at: number, target?: number): Promise<void> {
+  /** A large unit's error bars take a while. Of the units asked for meanwhile, only the last is fetched. */
+  async show(at: number, target?: number): Promise<void> {
+    const request = { at, target };
+    this.#wanted = request;
+    if (this.#card.ariaBusy) return;
+    this.#card.ariaBusy = "true";
+    await this.#load(at, target);
+    this.#card.ariaBusy = null;
+    if (this.#wanted !== request) await this.show(this.#wanted.at, this.#wanted.target);
+  }
+
+  #load(at: number, target?: number): Promise<void> {
     return this.#attempt(async () => {
       const detail = await this.#bench.call("detail", at);
       const { serial, report, names, points, rowCount } = detail;

@@ -21,7 +21,7 @@ export function start(form: HTMLFormElement): void {
   const results = createResults(part("results"), bench, settings);
   const openRetrainer = createStation(part("station"), settings);
   const intake = new Intake(part("intake"), { multiple: true }, () => settings.set({ example: "" }));
-  const reading = new Task(part("reading"), () => bench.end());
+  const reading = new Task(part("reading"), forget);
   const calibrating = new Task(part("calibrating"), () => bench.call("stop", "calibrate"));
   const tasks = { ...results.tasks, calibrate: calibrating };
   const exampleButtons = form.querySelectorAll<HTMLButtonElement>("[data-example]");
@@ -30,18 +30,22 @@ export function start(form: HTMLFormElement): void {
 
   const example = () => EXAMPLES.get(settings.text("example"));
 
+  function forget(): void {
+    loads++;
+    bench.end();
+  }
+
   async function readExample({ csv, roles }: Example): Promise<Preview> {
     const mine = loads;
     intake.reset();
     const files = [new File([await csv()], "Example")];
-    if (mine !== loads) throw new DOMException("other data came first", "AbortError");
+    if (mine !== loads) throw new DOMException("stopped", "AbortError");
     return { ...(await bench.call("read", { files, options: {} })), roles };
   }
 
   function load(): void {
     const chosen = example();
-    loads++;
-    bench.end();
+    forget();
     results.hide();
     calibrating.clear();
     part("confirm").hidden = true;
@@ -52,6 +56,7 @@ export function start(form: HTMLFormElement): void {
       const preview = await (chosen ? readExample(chosen) : intake.read((source) => bench.call("read", source)));
       roles = showPreview(part("preview"), preview, Object.keys(ROLES) as Role[]);
       part("confirm").hidden = false;
+      part("confirm").scrollIntoView({ block: "nearest" });
       if (chosen) calibrate();
       return undefined;
     });

@@ -28,35 +28,26 @@ export function errorCurves(runners: Runner[], axis: Axis): [Figure, string] {
   ];
 }
 
-/** Curves for a single input. With more, each prediction against its target. */
+/** Curves for a single input. With more, each row's residual against its target. */
 export function fits(track: Track, runners: Runner[], target: number): [Figure, string] {
   const [name, measured] = [track.targetNames[target], column(track.targets, target)];
-  const sorted = Float64Array.from(measured.filter(Number.isFinite)).sort();
-  const [least, most] = [sorted[0], sorted[sorted.length - 1]];
-  const range = { min: least - 0.15 * (most - least), max: most + 0.15 * (most - least) };
-  const fitOf = (runner: Runner) => ({ ...lookOf(runner), y: column(runner.outputs, target) });
   const summary = `The fits of ${runners.length} methods to ${name}.`;
   if (track.inputNames.length > 1) {
-    const diagonal: Series = { label: "Perfect fit", x: [least, most], y: [least, most], color: "muted", width: 1 };
-    const clouds = runners.map((runner): Series => {
+    const series = runners.map((runner): Series => {
+      const y = runner.outputs.map((outputs, row) => outputs[target] - measured[row]);
       return {
-        ...fitOf(runner),
+        ...lookOf(runner),
         kind: "points",
         x: measured,
+        y,
         size: 6,
         marker: METHODS[runner.method].dashed ? "ring" : "circle",
       };
     });
-    return [
-      {
-        x: { title: `Measured ${name}` },
-        y: { title: `Predicted ${name}`, ...range },
-        series: [diagonal, ...clouds],
-        legend: false,
-      },
-      summary,
-    ];
+    return [{ x: { title: name }, y: { title: "Predicted − measured" }, series, legend: false }, summary];
   }
+  const [least, most] = [Math.min, Math.max].map((extreme) => extreme(...measured.filter(Number.isFinite)));
+  const y = { title: name, min: least - 0.15 * (most - least), max: most + 0.15 * (most - least) };
   const data: Series = {
     kind: "points",
     label: "Data",
@@ -66,9 +57,10 @@ export function fits(track: Track, runners: Runner[], target: number): [Figure, 
     marker: "ring",
     size: 7,
   };
-  const curves = runners.map((runner) => ({ ...fitOf(runner), x: column(track.probes, 0) }));
-  return [
-    { x: { title: track.inputNames[0] }, y: { title: name, ...range }, series: [data, ...curves], legend: false },
-    summary,
-  ];
+  const curves = runners.map((runner) => ({
+    ...lookOf(runner),
+    x: column(track.probes, 0),
+    y: column(runner.outputs, target),
+  }));
+  return [{ x: { title: track.inputNames[0] }, y, series: [data, ...curves], legend: false }, summary];
 }

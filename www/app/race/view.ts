@@ -80,7 +80,7 @@ export function start(form: HTMLFormElement): void {
       maxIterations: settings.number("iterations"),
       weightDecay: 0,
     };
-    const track = await worker.call("lay", course);
+    const track = await worker.call("lay", course, common);
     const entered: Entrant[] = [];
     for (const entrant of entrants.filter(({ method }) => settings.text(method) === "1")) {
       try {

@@ -18,6 +18,7 @@ const MOST_DRAWN_ROWS = 400;
 let problem: Problem;
 let probes: number[][];
 let racers: Racer[] = [];
+let turn = 0;
 
 async function problemOf(course: Course): Promise<Problem> {
   if (typeof course === "string") return PROBLEMS[course]();
@@ -31,8 +32,10 @@ const api = {
   read: async (source: Source) => (await readSheets(source)).preview,
 
   /** Returns the rows to draw, and the inputs at which each racer's fit will be given. */
-  async lay(course: Course) {
+  async lay(course: Course, common: TrainerOptions) {
     problem = await problemOf(course);
+    // A fault in what all methods share is refused here, once, rather than beside each of them.
+    new Racer(problem, { ...common, method: "gradient-descent" }).dispose();
     for (const racer of racers) racer.dispose();
     racers = [];
     const rows = sampled(problem.inputs.length, MOST_DRAWN_ROWS);
@@ -52,7 +55,10 @@ const api = {
   /** Whoever is furthest behind on `axis` goes next, so all get the same iterations or the same time. */
   advance(axis: Axis) {
     const end = performance.now() + FRAME_MS;
-    const last = () => racers.filter((racer) => !racer.isDone).sort((a, b) => a.reached(axis) - b.reached(axis))[0];
+    // The first to run in a frame meets cold caches, so they take turns at that.
+    turn = (turn + 1) % racers.length;
+    const queue = [...racers.slice(turn), ...racers.slice(0, turn)];
+    const last = () => queue.filter((racer) => !racer.isDone).sort((a, b) => a.reached(axis) - b.reached(axis))[0];
     const horizon = (last()?.reached(axis) ?? 0) * GROWTH;
     for (let racer = last(); racer && racer.reached(axis) <= horizon && performance.now() < end; racer = last()) {
       racer.stride();

@@ -30,7 +30,8 @@ export class Plot {
   #figure: Figure | undefined;
   #place: Place | undefined;
   #isOnScreen = true;
-  #cancel = () => {};
+  #isStale = false;
+  #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(frame: HTMLElement) {
     const [canvas, redraw] = [this.#canvas, () => this.#schedule()];
@@ -38,6 +39,7 @@ export class Plot {
     new ResizeObserver(redraw).observe(canvas);
     new IntersectionObserver((entries) => {
       this.#isOnScreen = entries.at(-1)?.isIntersecting ?? true;
+      if (this.#isOnScreen) this.#draw();
     }).observe(canvas);
     onThemeChange(redraw);
     // Zooming changes the screen's density, and a late font the labels.
@@ -58,17 +60,15 @@ export class Plot {
 
   /** Charts out of sight wait, which leaves the frame to those being watched. */
   #schedule(): void {
-    this.#cancel();
-    if (this.#isOnScreen) {
-      const frame = requestAnimationFrame(() => this.#draw());
-      this.#cancel = () => cancelAnimationFrame(frame);
-    } else {
-      const timer = setTimeout(() => this.#draw(), OFF_SCREEN_DELAY_MS);
-      this.#cancel = () => clearTimeout(timer);
-    }
+    this.#isStale = true;
+    if (this.#isOnScreen) requestAnimationFrame(() => this.#draw());
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#draw(), OFF_SCREEN_DELAY_MS);
   }
 
   #draw(): void {
+    if (!this.#isStale) return;
+    this.#isStale = false;
     if (this.#figure === undefined || this.#canvas.clientWidth === 0) return;
     try {
       const font = getComputedStyle(this.#canvas).fontFamily;
