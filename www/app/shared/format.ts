@@ -7,8 +7,8 @@ export function brief(value: number | undefined, digits = 3): string {
   if (value === 0) return "0";
   const [leading, exponent] = value.toExponential(digits - 1).split("e");
   const power = Number(exponent);
-  const places = { minimumSignificantDigits: digits, maximumSignificantDigits: digits };
-  const text = power >= -3 && power < 6 ? value.toLocaleString("en", places) : `${leading}×10${raised(power)}`;
+  const inFull = () => (power >= digits ? whole(Number(value.toPrecision(digits))) : value.toPrecision(digits));
+  const text = power >= -3 && power < 6 ? inFull() : `${leading}×10${raised(power)}`;
   return text.replace("-", "−");
 }
 
@@ -16,7 +16,7 @@ export function brief(value: number | undefined, digits = 3): string {
 export const plain = (value: number) =>
   Number.isNaN(value) ? MISSING : String(Number(value.toPrecision(6))).replace("-", "−");
 
-export const whole = (count: number) => count.toLocaleString("en");
+export const whole: (count: number) => string = new Intl.NumberFormat("en").format;
 
 export const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 

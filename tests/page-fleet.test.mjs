@@ -1,0 +1,259 @@
+// The page's fleet view: real uploads and downloads, against the library run here in Node. The fixtures are simulated.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { unzipSync } from "fflate";
+import { calibrateFleet, Retrainer, readTable } from "mlp-retrain";
+import {
+  cellsOf,
+  checkPresentation,
+  downloadFrom,
+  eventually,
+  fixture,
+  part,
+  press,
+  shows,
+  useSite,
+} from "./support/page.mjs";
+import { range } from "./support/simulated.mjs";
+
+const visit = useSite();
+const long = readFileSync(fixture("long.csv"), "utf8");
+const fleet = readTable(long).fleet({ unit: "serial", inputs: ["volts"], targets: ["reference"] });
+const expected = calibrateFleet(fleet);
+const HOSTILE = "<img src=x onerror=alert(1)>";
+
+const upload = (page, files) => part(page, "intake").locator("input[type=file]").setInputFiles(files);
+const unitRows = (page) => cellsOf(part(page, "rows").locator("tr"));
+const serials = async (page) => (await unitRows(page)).map(([serial]) => serial);
+const alertIn = (scope) => scope.getByRole("alert");
+const bytesOf = (view) => Buffer.from(view);
+
+async function calibrate(page, units) {
+  await press(page, "Calibrate");
+  await shows(part(page, "calibrating"), new RegExp(`^${units} units in`));
+}
+
+async function paste(page, text) {
+  if (await page.getByLabel("Rows to paste").isHidden()) await press(page, "Paste rows");
+  await page.getByLabel("Rows to paste").fill(text);
+  await press(page, "Use these rows");
+}
+
+test("an uploaded table gives the library's verdicts and numbers, and its text stays text", () =>
+  visit("fleet", async (page) => {
+    await upload(page, fixture("long.csv"));
+    await shows(part(page, "preview"), /144 rows\.\s+1 line skipped/);
+    const roles = await part(page, "preview")
+      .locator("select")
+      .evaluateAll((all) => all.map(({ value }) => value));
+    assert.deepEqual(roles, ["serial", "ignored", "input", "target"]);
+    await calibrate(page, 6);
+    await shows(part(page, "before"), expected.summary.medianRmsBefore[0]);
+    await shows(part(page, "after"), expected.summary.medianExpectedRms[0]);
+    await shows(part(page, "unit", "serial"), "B-3 suspect");
+    await shows(part(page, "unit", "reasons"), /^Row 10 is a bad reading/);
+
+    await press(part(page, "units"), "Before");
+    const before = (serial) => expected.units.get(serial).report.rmsBefore[0];
+    assert.deepEqual(
+      await serials(page),
+      [...fleet.keys()].sort((a, b) => before(b) - before(a)),
+    );
+    await press(part(page, "units"), HOSTILE);
+    await shows(part(page, "unit", "serial"), `${HOSTILE} ok`);
+    await shows(part(page, "unit", "unit-after"), expected.units.get(HOSTILE).report.rmsAfter[0]);
+    assert.equal(await page.locator("main img").count(), 0);
+    await checkPresentation(page);
+  }));
+
+test("a tolerance changes the yield, and every download is the library's own file", () =>
+  visit("fleet?points=5", async (page) => {
+    await upload(page, fixture("long.csv"));
+    await calibrate(page, 6);
+    const limit = part(page, "tolerance").getByLabel("At most");
+    await limit.fill("0,5");
+    await shows(alertIn(part(page, "tolerance")), /“0,5” is not a number/);
+    const splits = (rms) => [2, 3, 4].includes(calibrateFleet(fleet, { tolerance: { rms } }).summary.failed);
+    const tolerance = {
+      rms: range(60)
+        .map((step) => (15 + step) / 1000)
+        .find(splits),
+    };
+    await part(page, "tolerance").getByRole("combobox").selectOption("rms");
+    const { units, retrainer, summary, model } = calibrateFleet(fleet, { tolerance });
+    await limit.fill(String(tolerance.rms));
+    assert.ok(summary.failed > expected.summary.failed && summary.ok > 0, "the tolerance must split the fleet");
+    await shows(part(page, "failed"), summary.failed);
+    await shows(part(page, "yield"), 100 * summary.yield);
+    const fewest = retrainer.smallestPlan(tolerance);
+    await shows(part(page, "advice"), fewest ? new RegExp(`^A plan of ${fewest.length} point`) : /^No plan/);
+    const planned = await cellsOf(part(page, "plan").locator("tbody tr"));
+    assert.deepEqual(
+      planned.map((cells) => Number(cells[1])),
+      retrainer.plan(5),
+    );
+
+    const save = async (name) => (await downloadFrom(page, part(page, `save-${name}`))).bytes;
+    assert.equal(String(await save("report")), retrainer.reportCsv(units));
+    assert.equal(String(await save("plan")), retrainer.planCsv(5));
+    assert.deepEqual(await save("retrainer"), bytesOf(retrainer.save()));
+    const [models, firmware, onnx] = [await save("models"), await save("firmware"), await save("onnx")].map((zip) =>
+      unzipSync(zip),
+    );
+    const unit = units.get("007");
+    const stem = `${unit.report.status}/007`;
+    assert.equal(Object.keys(models).filter((name) => /^(ok|suspect|failed)\/[\w~-]+\.json$/.test(name)).length, 6);
+    assert.equal(String(bytesOf(models[`${stem}.json`])), JSON.stringify(unit.model));
+    assert.equal(String(bytesOf(firmware["calibration.h"])), model.toFirmware({ name: "calibration" }));
+    assert.deepEqual(firmware[`${stem}.bin`], unit.model.toBlob({ serial: "007" }));
+    assert.deepEqual(onnx[`${stem}.onnx`], unit.model.toOnnx());
+
+    await press(part(page, "units"), "007");
+    await shows(part(page, "unit", "serial"), /^007/);
+    const header = await downloadFrom(page, part(page, "unit").getByRole("button", { name: "C header" }));
+    assert.deepEqual([header.name, String(header.bytes)], ["007.h", unit.model.toC({ name: "calibration" })]);
+  }));
+
+test("a saved retrainer calibrates pasted readings, and a wrong file is refused beside its button", () =>
+  visit("fleet", async (page) => {
+    const station = part(page, "station");
+    const open = (buffer) =>
+      station
+        .locator("input[type=file]")
+        .setInputFiles({ name: "saved.bin", mimeType: "application/octet-stream", buffer });
+    const saved = expected.retrainer.save();
+    await open(Buffer.from(long));
+    await shows(alertIn(part(page, "open")), /retrainer/);
+    await open(bytesOf(saved));
+    await shows(part(page, "opening"), new RegExp(expected.retrainer.hash));
+
+    const rows = [
+      [0.2, 7.9],
+      [1.4, 35.9],
+      [3, 56.4],
+      [4.4, 68.5],
+    ];
+    const unit = { inputs: rows.map(([volts]) => [volts]), targets: rows.map(([, reference]) => [reference]) };
+    const { model, report } = Retrainer.load(saved).retrain(unit);
+    for (const text of [rows.join("\n"), ["reference,volts", ...rows.map((row) => row.toReversed())].join("\n")]) {
+      await part(page, "readings").fill(text);
+      await press(station, "Calibrate this unit");
+      await part(page, "new-unit").waitFor();
+      await shows(part(page, "new-unit", "unit-expected"), report.expectedRms[0]);
+    }
+    const { bytes } = await downloadFrom(page, station.getByRole("button", { name: "Model" }));
+    assert.equal(String(bytes), JSON.stringify(model));
+    await checkPresentation(page);
+    await part(page, "readings").fill("1,2,3\n4,5,6");
+    await press(station, "Calibrate this unit");
+    await shows(alertIn(part(page, "bench")), "The rows have 3 columns, but need these: volts, reference.");
+  }));
+
+test("a file, a sheet or a column for each unit gives the same fleet", () =>
+  visit("fleet", async (page) => {
+    const three = [...fleet.values()].slice(0, 3);
+    const [before] = calibrateFleet(new Map(three.map((data, at) => [String(at), data]))).summary.medianRmsBefore;
+    async function expectUnits(...names) {
+      await calibrate(page, 3);
+      await shows(part(page, "before"), before);
+      assert.deepEqual((await serials(page)).sort(), names);
+    }
+
+    await upload(
+      page,
+      ["a", "b", "c"].map((name) => fixture(`probe-${name}.csv`)),
+    );
+    await shows(alertIn(part(page, "intake")), /^probe-a\.csv: .*"utf-8"\. Choose the text encoding above\.$/);
+    await page.getByLabel("Text encoding").selectOption("windows-1252");
+    await shows(part(page, "preview"), /Temperatur °C[\s\S]*72 rows in 3 tables/);
+    await expectUnits("probe-a", "probe-b", "probe-c");
+
+    await upload(page, fixture("sheets.xlsx"));
+    await shows(part(page, "preview"), /Left out, as unlike the longest sheet: Notes\./);
+    await expectUnits("T1", "T2", "T3");
+
+    const wide = three[0].inputs.map(([volts], row) =>
+      [volts, ...three.map(({ targets }) => targets[row][0])].join("\t"),
+    );
+    await paste(page, ["volts\tP\tQ\tR", ...wide].join("\n"));
+    for (const name of "PQR") await page.getByLabel(`Role of ${name}`, { exact: true }).selectOption("own-target");
+    await expectUnits("P", "Q", "R");
+  }));
+
+test("a dropped file is read, and bad input is named beside its cause", () =>
+  visit("fleet", async (page) => {
+    const dataTransfer = await page.evaluateHandle(
+      (text) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([text], "dropped.csv"));
+        return transfer;
+      },
+      long.replace("007,5,1.0,", "007,5,1 V,"),
+    );
+    await part(page, "intake").locator(".drop").dispatchEvent("drop", { dataTransfer });
+    await press(page, "Calibrate");
+    await shows(alertIn(part(page, "confirm")), /^dropped: .*line 8.*volts/);
+    await upload(page, { name: "broken.xlsx", mimeType: "text/plain", buffer: Buffer.from("no workbook") });
+    await shows(alertIn(part(page, "intake")), /^broken\.xlsx: /);
+    await paste(page, "");
+    await shows(alertIn(part(page, "intake")), /^Pasted rows: /);
+  }));
+
+test("the simulated example says that it is, and its planted faults fail a tolerance", () =>
+  visit("fleet", async (page) => {
+    await page.getByRole("button", { name: /simulated pressure sensors/ }).click();
+    await shows(part(page, "provenance"), "Simulated data");
+    await shows(part(page, "unit", "reasons"), /^Row 22 is a bad reading/);
+    await part(page, "tolerance").getByLabel("At most").fill("1.5");
+    await shows(part(page, "judged"), /≤ 1\.5/);
+    const flagged = (await unitRows(page)).filter(([, verdict]) => verdict !== "ok").map(([serial]) => serial);
+    assert.deepEqual(flagged.sort(), ["SIM-007", "SIM-019", "SIM-031", "SIM-042"]);
+    await eventually(() => assert.match(page.url(), /#fleet\?example=sensors&limit=1\.5$/));
+    await press(page, "Use the one above");
+    await shows(part(page, "columns"), "Raw (counts), Temperature (°C), Pressure (kPa)");
+  }));
+
+test("a long job stops and starts again, and the print data have three targets", () =>
+  visit("fleet?example=print&layers=100", async (page) => {
+    await shows(part(page, "calibrating"), /Training on the reference unit/);
+    await press(part(page, "calibrating"), "Stop");
+    await shows(part(page, "calibrating"), "Stopped.");
+    assert.ok(await part(page, "results").isHidden());
+    await page.getByText("More settings").click();
+    await page.getByRole("textbox", { name: "Hidden units" }).fill("4");
+    await calibrate(page, 5);
+    await shows(part(page, "provenance"), /Fogra/);
+
+    const table = readTable(readFileSync(new URL("../www/app/fleet/examples/print.csv", import.meta.url)));
+    const [unit, ...names] = table.columns;
+    const print = table.fleet({ unit, inputs: names.slice(0, 4), targets: names.slice(4) });
+    const { summary } = calibrateFleet(print, { train: { hidden: [4] } });
+    await part(page, "fleet-target").selectOption({ label: "b*" });
+    await shows(part(page, "before"), summary.medianRmsBefore[2]);
+    const fit = part(page, "unit", "fit").locator("canvas");
+    await part(page, "unit", "input").selectOption({ label: "Black (%)" });
+    await eventually(async () => assert.match(await fit.getAttribute("aria-label"), /^b\* against Black/));
+  }));
+
+test("10,000 units are sorted and searched with one page of rows in the document", () =>
+  visit("fleet", async (page) => {
+    const rowsOf = (unit) =>
+      range(16).map(
+        (x) =>
+          `U${unit},${x},${((1 + unit * 1e-5) * Math.sqrt(x + 1) + 1e-3 * Math.sin(unit * unit + 9 * x * x)).toFixed(4)}`,
+      );
+    const buffer = Buffer.from(["serial,x,y", ...range(10_000).flatMap(rowsOf)].join("\n"));
+    await upload(page, { name: "many.csv", mimeType: "text/csv", buffer });
+    await calibrate(page, "10,000");
+    await press(part(page, "units"), "Unit");
+    await press(part(page, "units"), "Unit");
+    await press(part(page, "units"), "Next");
+    await shows(part(page, "range"), "9–16 of 10,000");
+    assert.deepEqual(
+      await serials(page),
+      range(8).map((at) => `U${9991 - at}`),
+    );
+    await part(page, "search").fill("u4321");
+    assert.deepEqual(await serials(page), ["U4321"]);
+  }));
