@@ -57,8 +57,6 @@ fn graphs() -> impl Strategy<Value = (Graph, Loss)> {
         let mut readable = inputs;
         for (index, (from, activation, count)) in runs.into_iter().enumerate() {
             let activation = match head {
-                // A hidden sigmoid could share a layer with the logistic outputs, which cross-entropy refuses.
-                1 if index + 1 == first_output => Tanh,
                 1 if index >= first_output => Sigmoid,
                 2 if index >= first_output => Softmax,
                 _ => activation,

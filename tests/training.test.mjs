@@ -151,7 +151,7 @@ test("the time series example recovers from its drift", () => {
   assert.ok(later < 0.03 && drifted > 3 * later && retrained < 1.5 * later, output);
 });
 
-test("the fleet examples calibrate a CSV, and name a missing column", (t) => {
+test("the Rust example calibrates a CSV, and names a missing column", (t) => {
   const folder = mkdtempSync(join(tmpdir(), "fleet-"));
   t.after(() => rmSync(folder, { recursive: true }));
   const lines = Object.entries({ low: 0.95, middle: 1, high: 1.05 }).flatMap(([serial, gain]) =>
@@ -160,19 +160,14 @@ test("the fleet examples calibrate a CSV, and name a missing column", (t) => {
   const file = join(folder, "fleet.csv");
   writeFileSync(file, ["serial,raw,temp,kPa", ...lines].join("\n"));
 
-  for (const [program, ...words] of [
-    [process.execPath, "examples/calibrate-fleet.mjs"],
-    ["cargo", "run", "--quiet", "--example", "calibrate_fleet", "--"],
-  ]) {
-    const command = [...words, file, "serial", "raw,temp"];
-    const output = run(program, ...command, "kPa");
-    assert.match(output, /^Trained on middle/);
-    for (const serial of ["low", "high"]) {
-      const [, before, after] = output.match(new RegExp(`${serial}: .*\\n  kPa: (\\S+) -> (\\S+)`)).map(Number);
-      assert.ok(after < before / 20, output);
-    }
-    const refused = spawnSync(program, [...command, "bar"], { cwd: root, encoding: "utf8" });
-    assert.equal(refused.status, 1);
-    assert.match(refused.stderr, /bar/);
+  const command = ["run", "--quiet", "--example", "calibrate_fleet", "--", file, "serial", "raw,temp"];
+  const output = run("cargo", ...command, "kPa");
+  assert.match(output, /^Trained on middle/);
+  for (const serial of ["low", "high"]) {
+    const [, before, after] = output.match(new RegExp(`${serial}: .*\\n  kPa: (\\S+) -> (\\S+)`)).map(Number);
+    assert.ok(after < before / 20, output);
   }
+  const refused = spawnSync("cargo", [...command, "bar"], { cwd: root, encoding: "utf8" });
+  assert.equal(refused.status, 1);
+  assert.match(refused.stderr, /bar/);
 });

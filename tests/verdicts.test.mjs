@@ -58,9 +58,17 @@ for (const [kind, rows] of [
           [piloted, piloted.plan(12)],
         ]) {
           const { status, reasons } = retrainer.retrain(pick(unit, measured)).report;
-          assert.ok(status === "suspect" && reasons.length > 0, `${fault} from ${measured.length} rows`);
+          assert.ok(status !== "ok" && reasons.length > 0, `${fault} from ${measured.length} rows`);
+          if (fault === "stuck input" && kind === "pressure") assert.equal(status, "failed");
         }
       }
+    });
+
+    test("with pilots, a large change does not excuse a noisy unit", () => {
+      const random = generator(2);
+      const usual = piloted.retrain(fit).report;
+      const noisy = withTargets(fit, (value, _row, target) => value + 6 * usual.rmsAfter[target] * random.normal());
+      assert.match(piloted.retrain(noisy).report.reasons.join(), /scatters/);
     });
 
     test("each kind of tolerance is judged at its worst point", () => {

@@ -10,8 +10,10 @@ pub(crate) use scaling::{extent, to_own_units, to_scaled};
 
 use crate::dataset::{Dataset, check_name_count};
 use crate::error::{Result, ensure};
-use crate::linalg::{Matrix, median};
+use crate::limits;
+use crate::linalg::{Matrix, first_beyond, median};
 use crate::network::{Activation, Batch, Head, Network, Topology, check_result};
+use scaling::{scale_values, unscale_values};
 use serde::Deserialize;
 use std::sync::Arc;
 
@@ -184,17 +186,31 @@ impl Model {
         self.predict_owned(inputs.clone())
     }
 
-    pub(crate) fn predict_owned(&self, inputs: Matrix) -> Result<Matrix> {
+    pub(crate) fn predict_owned(&self, mut inputs: Matrix) -> Result<Matrix> {
         self.network.check_inputs(&inputs)?;
-        let mut outputs =
-            self.network.topology.predict(&self.network.weights, &to_scaled(inputs, self.input_scaling()));
-        to_own_units(&mut outputs, self.target_scaling());
-        check_result(outputs.values()).map(|()| outputs)
+        let mut outputs = Matrix::zeros(inputs.rows(), self.network.outputs().len());
+        self.predict_checked(inputs.rows(), inputs.values_mut(), outputs.values_mut()).map(|()| outputs)
     }
 
     /// The prediction for one row.
     pub fn predict_one(&self, input: &[f64]) -> Result<Vec<f64>> {
-        Ok(self.predict_owned(Matrix::new(1, input.len(), input.to_vec())?)?.into_values())
+        let mut outputs = vec![0.0; self.network.outputs().len()];
+        self.predict_one_into(&mut input.to_vec(), &mut outputs).map(|()| outputs)
+    }
+
+    /// With no allocation, which would cost as much as a small network does.
+    pub(crate) fn predict_one_into(&self, input: &mut [f64], outputs: &mut [f64]) -> Result<()> {
+        if input.len() != self.network.input_count() || first_beyond(input, limits::MAGNITUDE).is_some() {
+            self.network.check_inputs(&Matrix::new(1, input.len(), input.to_vec())?)?;
+        }
+        self.predict_checked(1, input, outputs)
+    }
+
+    fn predict_checked(&self, rows: usize, inputs: &mut [f64], outputs: &mut [f64]) -> Result<()> {
+        scale_values(inputs, self.input_scaling());
+        self.network.topology.predict_into(&self.network.weights, rows, inputs, outputs);
+        unscale_values(outputs, self.target_scaling());
+        check_result(outputs)
     }
 
     /// For each row, whether every input lies within the trained range.

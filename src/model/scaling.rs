@@ -55,16 +55,27 @@ pub(crate) fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
 }
 
 pub(crate) fn to_scaled(mut matrix: Matrix, scalings: &[Scaling]) -> Matrix {
-    each_cell(&mut matrix, scalings, |value, Scaling { offset, scale }| (value - offset) / scale);
+    scale_values(matrix.values_mut(), scalings);
     matrix
 }
 
 pub(crate) fn to_own_units(matrix: &mut Matrix, scalings: &[Scaling]) {
-    each_cell(matrix, scalings, |value, Scaling { offset, scale }| offset + scale * value);
+    unscale_values(matrix.values_mut(), scalings);
 }
 
-fn each_cell(matrix: &mut Matrix, scalings: &[Scaling], change: impl Fn(f64, Scaling) -> f64) {
-    for row in matrix.values_mut().chunks_exact_mut(scalings.len()) {
-        row.iter_mut().zip(scalings).for_each(|(value, &scaling)| *value = change(*value, scaling));
+pub(super) fn scale_values(values: &mut [f64], scalings: &[Scaling]) {
+    each_cell(values, scalings, |value, Scaling { offset, scale }| (value - offset) / scale);
+}
+
+pub(super) fn unscale_values(values: &mut [f64], scalings: &[Scaling]) {
+    each_cell(values, scalings, |value, Scaling { offset, scale }| offset + scale * value);
+}
+
+#[inline(always)]
+fn each_cell(values: &mut [f64], scalings: &[Scaling], change: impl Fn(f64, Scaling) -> f64) {
+    let mut column = 0;
+    for value in values {
+        *value = change(*value, scalings[column]);
+        column = if column + 1 == scalings.len() { 0 } else { column + 1 };
     }
 }

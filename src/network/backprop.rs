@@ -13,13 +13,17 @@ impl Topology {
 
     pub fn predict(&self, weights: &[f64], inputs: &Matrix) -> Matrix {
         let mut outputs = Matrix::zeros(inputs.rows(), self.outputs.len());
+        self.predict_into(weights, inputs.rows(), inputs.values(), outputs.values_mut());
+        outputs
+    }
+
+    pub fn predict_into(&self, weights: &[f64], rows: usize, inputs: &[f64], outputs: &mut [f64]) {
         Pass::run(self, weights, |pass| {
-            for patterns in blocks(inputs.rows(), self.block_size()) {
+            for patterns in blocks(rows, self.block_size()) {
                 pass.forward(inputs, &patterns);
-                pass.rows.outputs.store(&mut outputs, &patterns);
+                pass.rows.outputs.store(outputs, self.outputs.len(), &patterns);
             }
         });
-        outputs
     }
 
     /// Each output's share of E. Adds ∇E to `gradient`, if given.
@@ -41,7 +45,7 @@ impl Topology {
         let mut sums = vec![0.0; self.weight_count];
         Pass::run(self, weights, |pass| {
             for patterns in blocks(inputs.rows(), self.block_size()) {
-                pass.forward(inputs, &patterns);
+                pass.forward(inputs.values(), &patterns);
                 let Buffers { seeds, outputs, .. } = &mut *pass.rows;
                 seeds.reshape(self.outputs.len(), patterns.len());
                 seeds.load(vector, &patterns);
@@ -90,7 +94,7 @@ impl Topology {
         let mut result = Matrix::zeros(inputs.rows() * outputs, columns);
         Pass::run(self, weights, |pass| {
             for patterns @ Range { start, end } in blocks(inputs.rows(), self.block_size()) {
-                pass.forward(inputs, &patterns);
+                pass.forward(inputs.values(), &patterns);
                 pass.find_slopes();
                 for output in 0..outputs {
                     let Buffers { seeds, outputs: y, .. } = &mut *pass.rows;

@@ -73,16 +73,20 @@ impl Rows {
     /// Fills the first rows with the columns of some `patterns` of a matrix.
     pub fn load(&mut self, matrix: &Matrix, patterns: &Range<usize>) {
         let width = matrix.columns();
-        let source = &matrix.values()[patterns.start * width..patterns.end * width];
+        self.load_values(&matrix.values()[patterns.start * width..patterns.end * width], width);
+    }
+
+    #[inline(always)]
+    fn load_values(&mut self, source: &[f64], width: usize) {
         for column in 0..width {
             self.row_mut(column).iter_mut().enumerate().for_each(|(p, value)| *value = source[p * width + column]);
         }
     }
 
-    /// The inverse of [`Rows::load`].
-    pub fn store(&self, matrix: &mut Matrix, patterns: &Range<usize>) {
-        let width = matrix.columns();
-        let target = &mut matrix.values_mut()[patterns.start * width..patterns.end * width];
+    /// The inverse of [`Rows::load`], into the values of a matrix that is `width` wide.
+    #[inline(always)]
+    pub fn store(&self, matrix: &mut [f64], width: usize, patterns: &Range<usize>) {
+        let target = &mut matrix[patterns.start * width..patterns.end * width];
         for column in 0..width {
             self.row(column).iter().enumerate().for_each(|(p, value)| target[p * width + column] = *value);
         }
@@ -90,7 +94,13 @@ impl Rows {
 
     pub fn gather(&mut self, nodes: &Rows, rows: &[usize]) {
         self.reshape(rows.len(), nodes.count);
-        rows.iter().enumerate().for_each(|(at, &row)| self.row_mut(at).copy_from_slice(nodes.row(row)));
+        for (at, &row) in rows.iter().enumerate() {
+            // A call to copy memory costs wasm more than a whole small layer.
+            match (self.row_mut(at), nodes.row(row)) {
+                ([to], [from]) => *to = *from,
+                (to, from) => to.copy_from_slice(from),
+            }
+        }
     }
 
     /// Becomes zero, but for `seeds` in the rows of the outputs.
@@ -181,10 +191,11 @@ impl Pass<'_> {
         result
     }
 
-    pub fn forward(&mut self, inputs: &Matrix, patterns: &Range<usize>) {
+    /// `inputs` holds the values of a matrix.
+    pub fn forward(&mut self, inputs: &[f64], patterns: &Range<usize>) {
         let (topology, Buffers { values, outputs, .. }) = (self.topology, &mut *self.rows);
         values.reshape(topology.row_count, patterns.len());
-        values.load(inputs, patterns);
+        values.load_values(&inputs[patterns.start * topology.inputs..], topology.inputs);
         for block in &topology.blocks {
             values.row_mut(block.rows.start - 1).fill(1.0);
             values.push_forward::<false>(block, &block.runs[0], self.weights, None);
@@ -197,7 +208,7 @@ impl Pass<'_> {
 
     /// Goes forward, adds each output's share of E to `losses`, and leaves ∂E by the outputs as the seeds.
     pub fn score(&mut self, batch: Batch, patterns: &Range<usize>, losses: &mut [f64]) {
-        self.forward(batch.inputs, patterns);
+        self.forward(batch.inputs.values(), patterns);
         let Topology { head, output_rows, .. } = self.topology;
         let Buffers { values, outputs, precisions, seeds, targets, .. } = &mut *self.rows;
         for rows in [&mut *precisions, &mut *seeds, &mut *targets] {

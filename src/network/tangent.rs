@@ -27,11 +27,11 @@ impl Topology {
         let mut change = Matrix::zeros(inputs.rows(), self.outputs.len());
         Pass::run(self, weights, |pass| {
             for patterns in blocks(inputs.rows(), self.block_size()) {
-                pass.forward(inputs, &patterns);
+                pass.forward(inputs.values(), &patterns);
                 pass.find_slopes();
                 pass.rows.value_changes.zero(self.row_count, patterns.len());
                 pass.change_values(0, &[0..0, self.inputs..self.row_count], Some(vector));
-                pass.rows.seeds.store(&mut change, &patterns);
+                pass.rows.seeds.store(change.values_mut(), self.outputs.len(), &patterns);
             }
         });
         change

@@ -29,6 +29,8 @@ pub const RIDGES: [f64; RUNGS] = {
 /// A mode this far below the strongest is rounding.
 const WEAKEST: f64 = 1e-14;
 
+const FEW_READINGS: usize = 32;
+
 /// The factors: what a saved retrainer keeps.
 #[derive(Clone)]
 pub struct Modes {
@@ -36,7 +38,7 @@ pub struct Modes {
     pub strengths: Vec<f64>,
     /// A row pₖ per mode.
     pub steps: Matrix,
-    /// A row uₖ per mode; or, with more readings than weights, no columns, and the network's passes stand in.
+    /// A row uₖ per mode; or, with more readings than modes, no columns, and the network's passes stand in.
     pub shapes: Matrix,
 }
 
@@ -51,9 +53,12 @@ pub struct Design {
 impl Design {
     /// `saved` holds the factors, if they were found before.
     pub fn new(points: Arc<Points>, prior: &Prior, saved: Option<Modes>) -> Result<Self> {
+        let (readings, weights) = (points.roots.len(), points.network.weights.len());
+        // With few readings U is worth having even where it is not the smaller factor.
+        let is_wide = readings <= weights && readings <= prior.rank(weights).max(FEW_READINGS);
         let modes = if let Some(modes) = saved {
             modes
-        } else if points.roots.len() <= points.network.weights.len() {
+        } else if is_wide {
             let features = prior.features(points.jacobian(&(0..points.inputs.rows()).collect::<Vec<_>>()));
             let (strengths, shapes) = strong_part(&features.gram())?;
             let mut right = shapes.times(&features);

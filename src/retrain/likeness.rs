@@ -7,8 +7,6 @@ use super::reference::Reference;
 const MOST_CHANGE: f64 = 0.5;
 /// With pilots, the farthest that a sound unit lies from their mean, in their own rms distances.
 pub const MOST_DISTANCE: f64 = 4.0;
-/// Fewer pilots than this say too little of the spread to tighten the limit.
-const FEWEST_PILOTS: usize = 3;
 /// A unit that follows the reference by less than this is stuck, or wired wrongly.
 const LEAST_GAIN: f64 = 0.3;
 
@@ -44,11 +42,11 @@ impl Likeness {
                 likeness.unresponsive = Some((target, gain));
             }
         }
-        if let Some(Spread { count, mean, variance }) = spread {
+        if let Some(spread @ Spread { count, mean, variance }) = spread {
             let distance: f64 = change.iter().zip(mean).map(|(change, mean)| (change - mean).powi(2)).sum();
             let limit = MOST_DISTANCE * (1.0 + 4.0 / *count as f64);
             let departure = (distance / points.count / variance.max(reference.noise)).sqrt() / limit;
-            likeness.departure = if *count >= FEWEST_PILOTS { departure } else { departure.min(likeness.departure) };
+            likeness.departure = if spread.is_telling() { departure } else { departure.min(likeness.departure) };
         }
         likeness
     }

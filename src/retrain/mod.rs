@@ -94,11 +94,7 @@ impl Retrainer {
                 Some(learnt) => (Family::new(&reference, learnt.belief, None)?, Some(learnt.spread)),
                 None => (broad, None),
             };
-            Engine::Checked(Box::new(Checked {
-                family,
-                stepper: Stepper::new(&reference, &mut std::iter::empty())?,
-                spread,
-            }))
+            Engine::Checked(Box::new(Checked { family, stepper: Stepper::new(&reference, None)?, spread }))
         };
         let retrainer = Self::unhashed(reference, engine);
         Ok(Self { hash: saved::hash(&retrainer.save()), rejected_pilots, ..retrainer })

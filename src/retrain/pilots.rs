@@ -18,6 +18,7 @@ use serde::Serialize;
 
 /// More pilots than this teach little more, and cost every unit time.
 pub const MOST_PILOTS: usize = 48;
+const FEWEST_PILOTS: usize = 3;
 /// The shares of the broad prior that are tried.
 const BROAD_SHARES: [f64; 7] = [1.0, 0.5, 0.2, 0.05, 1e-2, 1e-3, 1e-4];
 /// Each trial predicts a pilot from this many of its rows.
@@ -48,6 +49,18 @@ pub struct Spread {
     pub mean: Vec<f64>,
     /// The mean square of a unit's change from that.
     pub variance: f64,
+}
+
+impl Spread {
+    /// Whether the pilots are enough to set limits by.
+    pub fn is_telling(&self) -> bool {
+        self.count >= FEWEST_PILOTS
+    }
+
+    /// The square norm of a usual unit's change.
+    pub fn usual_change(&self, reference: &Reference) -> f64 {
+        square_norm(&self.mean) + self.variance * reference.points.count
+    }
 }
 
 struct Pilot {
@@ -106,10 +119,7 @@ pub fn learn(
     }
     let lesson = Lesson::new(reference, &all, noise);
     let belief = match crate::linalg::ascending_order(&scores)[0] {
-        0 => Belief {
-            change: lesson.spread.variance + square_norm(&lesson.spread.mean) / reference.points.count,
-            ..start
-        },
+        0 => Belief { change: lesson.spread.usual_change(reference) / reference.points.count, ..start },
         best => lesson.belief(&start, BROAD_SHARES[best - 1]),
     };
     Ok(Some(Learnt { belief, spread: lesson.spread }))
@@ -129,14 +139,22 @@ fn drop_faulty(reference: &Reference, pilots: &mut Vec<Pilot>, rejected: &mut Ve
     let usual_distance = median(&pilots.iter().map(distance).collect::<Vec<_>>()).max(usual_noise);
     // A median of a few distances can be small by chance.
     let most_distance = (MOST_DISTANCE * (1.0 + 4.0 / pilots.len() as f64)).powi(2) * usual_distance;
+    // A large change leaves a large misfit, even with no noise at all.
+    let usual_change = median(&pilots.iter().map(|pilot| square_norm(&pilot.change)).collect::<Vec<_>>());
+    let most_noise = |change: f64| {
+        let bar = MOST_NOISE * MOST_NOISE * usual_noise;
+        if has_majority {
+            bar * (change / usual_change).max(1.0)
+        } else {
+            bar.max(0.01 * change / reference.points.count)
+        }
+    };
     pilots.retain(|pilot| {
         let likeness = Likeness::new(reference, &pilot.change, None);
         let is_unlike = if has_majority { distance(pilot) > most_distance } else { likeness.departure > 1.0 };
         let reason = if likeness.unresponsive.is_some() || is_unlike {
             "It is unlike the others."
-        } else if pilot.noise
-            > (MOST_NOISE * MOST_NOISE * usual_noise).max(0.01 * square_norm(&pilot.change) / reference.points.count)
-        {
+        } else if pilot.noise > most_noise(square_norm(&pilot.change)) {
             "It is far noisier than the others."
         } else {
             return true;

@@ -5,7 +5,7 @@
 
 use super::design::Design;
 use super::points::Points;
-use crate::linalg::{Matrix, dot, multiply_each, scale, square_norm};
+use crate::linalg::{Matrix, scale, square_norm};
 use crate::network::{Network, Order};
 
 /// How much of the broad prior goes to changes of gain and offset, the commonest difference between units.
@@ -19,23 +19,25 @@ const WEAKEST: f64 = 1e-11;
 /// F.
 #[derive(Clone)]
 pub enum Prior {
-    /// Each weight by itself, with these standard deviations.
-    Diagonal(Vec<f64>),
+    /// Each weight by itself, with this standard deviation.
+    Even(f64),
     /// Along these rows.
     Directions(Matrix),
 }
 
 impl Prior {
-    /// Each output weight may change alike, and each hidden weight by `hidden` times as much.
-    pub fn by_group(points: &Points, hidden: f64) -> Self {
-        let Network { topology, weights } = &points.network;
-        let mut spreads = vec![hidden; weights.len()];
-        topology.blocks.iter().filter(|block| block.is_output).for_each(|block| spreads[block.weights()].fill(1.0));
-        let mut effects = topology.hessian_diagonal(weights, points.batch(), Order::GaussNewton);
-        multiply_each(&mut effects, &spreads);
-        let effect = dot(&effects, &spreads) / points.count;
-        scale(&mut spreads, if effect.is_normal() { effect.sqrt().recip() } else { 0.0 });
-        Self::Diagonal(spreads)
+    /// Every weight may change alike, as weight decay has it.
+    pub fn even(points: &Points) -> Self {
+        Self::Even(spread(points, &(0..points.network.weights.len()).collect::<Vec<_>>()))
+    }
+
+    /// Only the weights into the outputs may change.
+    pub fn of_outputs(points: &Points) -> Self {
+        let own = output_weights(&points.network);
+        let spread = spread(points, &own);
+        Self::Directions(Matrix::from_fn(own.len(), points.network.weights.len(), |row, at| {
+            spread * f64::from(own[row] == at)
+        }))
     }
 
     /// For a unit of which nothing is known: any change in the modes of `own`, but above all each column's gain and
@@ -61,36 +63,38 @@ impl Prior {
 
     /// `share` of this prior, and the rest along `directions`, whose effects add up to `effect` in mean square.
     pub fn mixed(&self, share: f64, directions: &Matrix, effect: f64) -> Self {
-        let (mut mixed, mut added) = (self.to_matrix(), directions.clone());
+        let (mut mixed, mut added) = (self.to_matrix(directions.columns()), directions.clone());
         scale(mixed.values_mut(), share.sqrt());
         scale(added.values_mut(), ((1.0 - share) / effect).sqrt());
         mixed.append(&added);
         Self::Directions(mixed)
     }
 
-    pub fn to_matrix(&self) -> Matrix {
+    pub fn to_matrix(&self, weights: usize) -> Matrix {
         match self {
-            Self::Diagonal(spreads) => {
-                Matrix::from_fn(spreads.len(), spreads.len(), |i, j| spreads[i] * f64::from(i == j))
-            }
+            Self::Even(spread) => Matrix::from_fn(weights, weights, |i, j| spread * f64::from(i == j)),
             Self::Directions(directions) => directions.clone(),
         }
     }
 
+    /// The rows of F.
+    pub fn rank(&self, weights: usize) -> usize {
+        if let Self::Directions(directions) = self { directions.rows() } else { weights }
+    }
+
     /// Of any one weight.
     pub fn largest_variance(&self) -> f64 {
-        let by_weight = match self {
-            Self::Diagonal(spreads) => spreads.iter().map(|spread| spread * spread).collect(),
-            Self::Directions(directions) => directions.clone().squared().combine_rows(&vec![1.0; directions.rows()]),
-        };
-        by_weight.into_iter().fold(0.0, f64::max)
+        match self {
+            Self::Even(spread) => spread * spread,
+            Self::Directions(rows) => rows.values().iter().fold(0.0, |most, value| most.max(value * value)),
+        }
     }
 
     /// A Fᵀ.
     pub fn features(&self, mut rows: Matrix) -> Matrix {
         match self {
-            Self::Diagonal(spreads) => {
-                (0..rows.rows()).for_each(|row| multiply_each(rows.row_mut(row), spreads));
+            Self::Even(spread) => {
+                scale(rows.values_mut(), *spread);
                 rows
             }
             Self::Directions(directions) => rows.times_transposed(directions),
@@ -100,7 +104,7 @@ impl Prior {
     /// A F: rows of features as changes in the weights.
     pub fn in_weights(&self, features: Matrix) -> Matrix {
         match self {
-            Self::Diagonal(_) => self.features(features),
+            Self::Even(_) => self.features(features),
             Self::Directions(directions) => features.times(directions),
         }
     }
@@ -110,6 +114,17 @@ impl Prior {
         let features = self.features(jacobian);
         (0..features.rows()).map(|row| square_norm(features.row(row))).collect()
     }
+}
+
+/// The standard deviation at which these weights together change the readings by 1 in mean square.
+fn spread(points: &Points, weights: &[usize]) -> f64 {
+    let effects = points.network.topology.hessian_diagonal(&points.network.weights, points.batch(), Order::GaussNewton);
+    let effect = weights.iter().map(|&at| effects[at]).sum::<f64>() / points.count;
+    if effect.is_normal() { effect.sqrt().recip() } else { 0.0 }
+}
+
+fn output_weights(network: &Network) -> Vec<usize> {
+    network.topology.blocks.iter().filter(|block| block.is_output).flat_map(|block| block.weights()).collect()
 }
 
 /// The changes in the weights that amount to a gain or an offset on one target or one input.

@@ -85,7 +85,7 @@ impl Reference {
         // Fitting the linearised network from zero weights retraces training, and so tells what leaving a row out does.
         let least = LEAST_NOISE.powi(2) * square_norm(&target_spreads) / targets as f64;
         let mean_square = (square_norm(&residuals) / points.count).max(least).max(f64::MIN_POSITIVE);
-        let prior = Prior::by_group(&points, 1.0);
+        let prior = Prior::even(&points);
         let design = Design::new(points.clone(), &prior, saved)?;
         let belief =
             Belief { prior, mean: Vec::new(), change: 1.0, firmness: 0.0, noise: mean_square, noise_readings: 1.0 };

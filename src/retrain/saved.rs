@@ -9,7 +9,7 @@ use super::paper::Paper;
 use super::pilots::Spread;
 use super::prior::Prior;
 use super::reference::Reference;
-use super::stepper::{HIDDEN_FREEDOMS, Stepper};
+use super::stepper::Stepper;
 use super::{Engine, Retrainer};
 use crate::checksum::crc32;
 use crate::error::{Error, Result, ensure, fault};
@@ -120,11 +120,11 @@ impl Retrainer {
             Engine::Checked(checked) => {
                 let Checked { family: Family { belief, full, .. }, stepper, spread } = &**checked;
                 file.count(1);
-                file.matrix(&belief.prior.to_matrix());
+                file.matrix(&belief.prior.to_matrix(model.network.weights.len()));
                 file.vector(&belief.mean);
                 file.vector(&[belief.change, belief.firmness, belief.noise, belief.noise_readings]);
                 file.modes(&full.design.modes);
-                stepper.designs.iter().for_each(|design| file.modes(&design.modes));
+                file.modes(&stepper.of_outputs.modes);
                 file.count(spread.as_ref().map_or(0, |spread| spread.count));
                 if let Some(spread) = spread {
                     file.vector(&spread.mean);
@@ -176,8 +176,7 @@ impl Retrainer {
             let belief =
                 Belief { prior, mean, change: sizes[0], firmness: sizes[1], noise: sizes[2], noise_readings: sizes[3] };
             let family = Family::new(&reference, belief, Some(file.modes(weights, readings)?))?;
-            let modes: Result<Vec<Modes>> = HIDDEN_FREEDOMS.iter().map(|_| file.modes(weights, readings)).collect();
-            let stepper = Stepper::new(&reference, &mut modes?.into_iter())?;
+            let stepper = Stepper::new(&reference, Some(file.modes(weights, readings)?))?;
             let spread = match file.count()? {
                 0 => None,
                 count => Some(Spread { count, mean: file.vector(&[readings])?, variance: file.positive(&[1])?[0] }),

@@ -1,7 +1,7 @@
 //! Bishop's step, damped and checked: the change in the real network's weights that brings its outputs to a goal.
 //!
 //! The network is linear in its output weights, so moving those has no Taylor error, while moving the hidden weights
-//! reaches more shapes. No one balance suits every network, so a few are factorised and the true error picks.
+//! reaches more shapes. Neither suits every unit, so both are factorised and the true error picks.
 
 use super::design::{Design, Modes, RIDGES, RUNGS};
 use super::prior::{Prior, gains_and_offsets};
@@ -10,8 +10,6 @@ use crate::error::Result;
 use crate::linalg::{Matrix, add_scaled, moved, multiply_each, scale, square_norm};
 use crate::random::sample_rows;
 
-/// How far the hidden weights may move, against the output weights. The reference's own factors, at 1, come last.
-pub const HIDDEN_FREEDOMS: [f64; 2] = [1e-5, 1e-2];
 /// The ridge is lowered until the linear model misses by this share of what is good enough.
 const AIM: f64 = 0.3;
 /// A step is tried only if it promises to cut the best miss so far to this fraction.
@@ -20,9 +18,10 @@ const WORTH_TRYING: f64 = 0.8;
 const RETREAT: usize = 2;
 
 pub struct Stepper {
-    pub designs: Vec<Design>,
-    /// For each design and then the reference's, the lowest rung that weight decay allows. That keeps weights tame.
-    floors: Vec<usize>,
+    /// For the output weights alone. The reference's own design serves for all the weights.
+    pub of_outputs: Design,
+    /// For each of the two, the lowest rung that weight decay allows. That keeps the weights tame.
+    floors: [usize; 2],
 }
 
 /// Outputs to reach, at the reference's rows or near them.
@@ -56,24 +55,18 @@ impl Goal<'_> {
 }
 
 impl Stepper {
-    /// `saved` gives the factors, if they were found before.
-    pub fn new(reference: &Reference, saved: &mut dyn Iterator<Item = Modes>) -> Result<Self> {
-        let floor = |prior: &Prior| {
+    /// `saved` holds the factors, if they were found before.
+    pub fn new(reference: &Reference, saved: Option<Modes>) -> Result<Self> {
+        let prior = Prior::of_outputs(&reference.points);
+        let floors = [&prior, &reference.belief.prior].map(|prior| {
             let least = reference.model.weight_decay() * prior.largest_variance();
             RIDGES.iter().rposition(|&ridge| ridge >= least).unwrap_or(0)
-        };
-        let (mut designs, mut floors) = (Vec::new(), Vec::new());
-        for hidden in HIDDEN_FREEDOMS {
-            let prior = Prior::by_group(&reference.points, hidden);
-            designs.push(Design::new(reference.points.clone(), &prior, saved.next())?);
-            floors.push(floor(&prior));
-        }
-        floors.push(floor(&reference.belief.prior));
-        Ok(Self { designs, floors })
+        });
+        Ok(Self { of_outputs: Design::new(reference.points.clone(), &prior, saved)?, floors })
     }
 
-    fn choices<'a>(&'a self, reference: &'a Reference) -> impl Iterator<Item = (&'a Design, usize)> {
-        self.designs.iter().chain([&reference.estimator.design]).zip(self.floors.iter().copied())
+    fn choices<'a>(&'a self, reference: &'a Reference) -> [(&'a Design, usize); 2] {
+        [(&self.of_outputs, self.floors[0]), (&reference.estimator.design, self.floors[1])]
     }
 
     /// The best single linear step from `from`, if any comes nearer.
@@ -131,7 +124,7 @@ impl Stepper {
         });
         let trials: Vec<Vec<f64>> = sample_rows(trials.len(), 8).iter().map(|&at| trials[at].clone()).collect();
 
-        let (mut best, mut least) = ((&self.designs[0], 0), f64::INFINITY);
+        let (mut best, mut least) = ((&self.of_outputs, 0), f64::INFINITY);
         for (design, floor) in self.choices(reference) {
             let all: Vec<Vec<f64>> = trials.iter().map(|trial| design.coefficients(trial, &mut None)).collect();
             for rung in (0..=floor).rev().step_by(RETREAT) {

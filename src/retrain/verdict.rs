@@ -9,6 +9,7 @@ use super::tolerance::Miss;
 use super::uncertainty::{Expected, guard_band, guard_factor};
 use super::{Retrainer, Route, Status, Tolerance, UnitReport};
 use crate::dataset::Dataset;
+use crate::linalg::{ascending_order, square_norm};
 use crate::network::Batch;
 
 /// A unit is noisy past this many times the usual rms, unless so little is left of its change that misfit explains it.
@@ -18,6 +19,8 @@ const MISFIT_OF_CHANGE: f64 = 0.05;
 const MISFIT_OF_CHANGE_FROM_FEW: f64 = 0.25;
 /// Verification rows disagree past this many times the expected rms.
 const MOST_DISAGREEMENT: f64 = 4.0;
+/// A unit that is left with this fraction of a target's standard deviation as its error was not calibrated.
+const HOPELESS: f64 = 0.5;
 const LISTED_ROWS: usize = 5;
 
 /// One target's errors, in scaled values.
@@ -154,6 +157,7 @@ impl<'a> Case<'a> {
         if !tolerance.is_empty() {
             report.reasons = self.breaches(tolerance);
         }
+        report.reasons.extend(self.hopeless());
         let has_failed = !report.reasons.is_empty();
         let doubts = self.doubts(&report, &likeness, !tolerance.is_empty());
         report.reasons.extend(doubts);
@@ -196,6 +200,34 @@ impl<'a> Case<'a> {
         breaches
     }
 
+    /// The largest mean square that is not a fault. A large change leaves a large misfit, even with no noise at all.
+    fn excused_scatter(&self, errors: &Errors, usual: f64) -> f64 {
+        let bar = MOST_NOISE * MOST_NOISE * usual;
+        if let Some(spread) = self.retrainer.spread().filter(|spread| spread.is_telling()) {
+            // The pilots' noise holds the misfit of a usual change already.
+            return bar * (square_norm(&self.outcome.change) / spread.usual_change(self.reference())).max(1.0);
+        }
+        let misfit = if self.outcome.is_full { MISFIT_OF_CHANGE } else { MISFIT_OF_CHANGE_FROM_FEW };
+        bar.max(misfit * misfit * errors.before / errors.used.max(1.0))
+    }
+
+    /// Why the unit counts as not calibrated at all, if it does.
+    fn hopeless(&self) -> Option<String> {
+        let reference = self.reference();
+        let left = |target: usize| self.errors[target].weighted / self.errors[target].used.max(1.0);
+        let bar = |target: usize| {
+            (HOPELESS * reference.target_spreads[target])
+                .powi(2)
+                .max(MOST_NOISE * MOST_NOISE * self.retrainer.usual_noise(target))
+        };
+        let target =
+            (0..reference.targets()).find(|&target| self.outcome.sketch.is_some() && left(target) > bar(target))?;
+        let (name, left) = (reference.model.target_label(target), brief(reference.rms(target, left(target))));
+        Some(format!(
+            "{name} is still off by {left} rms, so it does not follow the inputs: a stuck sensor, or rows out of step?"
+        ))
+    }
+
     /// Why a person should look.
     fn doubts(&self, report: &UnitReport, likeness: &Likeness, has_tolerance: bool) -> Vec<String> {
         let reference = self.reference();
@@ -204,7 +236,7 @@ impl<'a> Case<'a> {
         for &row in report.outliers.iter().take(LISTED_ROWS) {
             let error = |m: usize| self.unit.targets[(row, m)] - self.outcome.outputs[(row, m)];
             let size = |m: usize| -self.unit.weights[(row, m)] * error(m).powi(2);
-            let target = crate::linalg::ascending_order(&(0..reference.targets()).map(size).collect::<Vec<_>>())[0];
+            let target = ascending_order(&(0..reference.targets()).map(size).collect::<Vec<_>>())[0];
             let (reading, off) =
                 (brief(self.data.targets()[(row, target)]), brief(reference.rms(target, error(target).powi(2))));
             doubts.push(format!(
@@ -229,8 +261,7 @@ impl<'a> Case<'a> {
         for (target, errors) in self.errors.iter().enumerate().filter(|_| reference.is_regression()) {
             let expected = self.expected(target);
             let usual = self.retrainer.usual_noise(target).max(self.unit.stated_noise * reference.unwhiten[target]);
-            let misfit = if self.outcome.is_full { MISFIT_OF_CHANGE } else { MISFIT_OF_CHANGE_FROM_FEW };
-            let excused = (MOST_NOISE.powi(2) * usual).max(misfit * misfit * errors.before / errors.used.max(1.0));
+            let excused = self.excused_scatter(errors, usual);
             if errors.used == 0.0 {
                 doubts.push(format!("{} has no reading, so its calibration is a guess.", name(target)));
             } else if expected.settled > excused && (self.retrainer.spread().is_some() || !report.too_few_rows_to_judge)

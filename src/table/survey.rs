@@ -182,7 +182,8 @@ impl<'a> Survey<'a> {
             row.filled().count() > 1 && !row.is_setting() && !is_title
         });
         // With no names above it, what looked like units is the names, as in `serial,kPa,4411`.
-        let header = above.or_else(|| (0..start).rev().find(|&at| self.is_units(at) && self.rows[at].len() == self.width));
+        let header =
+            above.or_else(|| (0..start).rev().find(|&at| self.is_units(at) && self.rows[at].len() == self.width));
         header.map_or((None, start), |at| (Some(at), at + 1))
     }
 
@@ -201,17 +202,18 @@ pub(super) fn end_of_settings(rows: &[Row]) -> usize {
         let label = row.cell(0);
         if label.contains(|c: char| c.is_ascii_digit()) { usize::MAX } else { label.len() }
     };
+    let has_number: Vec<bool> = rows.iter().map(Row::has_number).collect();
     let (mut end, mut after_numbers, mut words_ahead) = (0, 0, 0);
     for (at, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_comment()) {
-        let (above, next) = (&rows[..at], rows[at + 1..].iter().find(|row| row.has_number()));
-        if row.has_number() {
+        let (above, next) = (&rows[..at], || (at + 1..rows.len()).find(|&below| has_number[below]));
+        if has_number[at] {
             if !row.cell(0).starts_with(char::is_alphabetic) || above.iter().any(|other| other.cell(0) == row.cell(0)) {
                 break;
             }
             // Labels with digits are more likely serials.
             words_ahead += if shape(row) == usize::MAX { -1 } else { 1 };
             after_numbers = at + 1;
-        } else if words_ahead > 0 && next.is_some_and(|next| shape(next) != shape(row)) {
+        } else if words_ahead > 0 && next().is_some_and(|next| shape(&rows[next]) != shape(row)) {
             let names: Vec<_> = row.filled().take(8).collect();
             let is_new = |(count, name): (usize, &&str)| {
                 let mut earlier = above.iter().flat_map(Row::filled).chain(names[..count].iter().copied());

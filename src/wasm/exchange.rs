@@ -90,6 +90,19 @@ pub fn outbox_index() -> usize {
     OUTBOX.with_borrow(|values| values.as_ptr().expose_provenance() / size_of::<f64>())
 }
 
+/// Makes the outbox at least this long, and returns its index.
+#[wasm_bindgen]
+pub fn reserve_outbox(length: usize) -> usize {
+    if outbox_length() < length {
+        reply(vec![0.0; length]);
+    }
+    outbox_index()
+}
+
+pub fn with_outbox<T>(job: impl FnOnce(&mut [f64]) -> T) -> T {
+    OUTBOX.with_borrow_mut(|values| job(values))
+}
+
 /// The number of values in the outbox.
 #[wasm_bindgen]
 pub fn outbox_length() -> usize {

@@ -1,6 +1,6 @@
 //! `Model`.
 
-use super::exchange::{reply, reply_model, take_dataset, take_matrix, with_model};
+use super::exchange::{reply, reply_model, take_dataset, take_matrix, with_model, with_outbox};
 use super::from_json;
 use crate::{Model, Result};
 use wasm_bindgen::prelude::*;
@@ -27,6 +27,19 @@ pub fn model_to_json(slot: usize) -> Result<String> {
 #[wasm_bindgen]
 pub fn model_predict(slot: usize) -> Result<usize> {
     with_model(slot, |model| Ok(reply(model.predict_owned(take_matrix())?.into_values())))
+}
+
+/// [`Model::predict_one`] in the outbox: its first `length` values are the input, and the outputs follow them.
+/// Returns whether it worked. If not, [`model_predict`] will say why, since passing an error costs even when there is none.
+#[wasm_bindgen]
+pub fn model_predict_one(slot: usize, length: usize) -> bool {
+    let predict = |model: &Model| {
+        with_outbox(|values| {
+            let (input, rest) = values.split_at_mut(length);
+            model.predict_one_into(input, &mut rest[..model.network().outputs().len()])
+        })
+    };
+    with_model(slot, predict).is_ok()
 }
 
 /// [`Model::in_range`], as ones and zeros.

@@ -69,6 +69,24 @@ export function sendVector(values: ArrayLike<number>, name: string): void {
   copyNumbers(values, heap(), at, name);
 }
 
+/** Runs `job` on `length` numbers in the outbox, and returns the `count` that follow them if it worked. */
+export function inPlace(
+  values: ArrayLike<number>,
+  length: number,
+  count: number,
+  job: (slot: number, length: number) => boolean,
+  slot: number,
+): number[] | undefined {
+  if (values?.length !== length) return undefined;
+  const at = core().reserve_outbox(length + count);
+  copyNumbers(values, heap(), at, "input");
+  if (!job(slot, length)) return undefined;
+  const source = heap();
+  const results = new Array<number>(count);
+  for (let i = 0; i < count; i++) results[i] = source[at + length + i];
+  return results;
+}
+
 /** Stages a matrix, and returns its number of rows. */
 export function sendRows(rows: Rows, name: string): number {
   if (Array.isArray(rows)) return sendNested(rows, name);

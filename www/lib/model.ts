@@ -1,6 +1,6 @@
 import { core } from "./core.js";
 import { fault } from "./errors.js";
-import { begin, beginWith, Reply, sendRows, sendVector } from "./exchange.js";
+import { begin, beginWith, inPlace, Reply, sendRows, sendVector } from "./exchange.js";
 import type { BlobOptions, COptions, ModelOptions, SavedModel } from "./generated/core/mlp_retrain.js";
 import { type Network, networkOf, networkState, reweighted } from "./network.js";
 import { toJson } from "./options.js";
@@ -86,6 +86,10 @@ export class Model {
 
   /** The prediction for one row. */
   predictOne(input: ArrayLike<number>): number[] {
+    const { inputScaling, outputs } = this.#state.shape.saved;
+    const quick = inPlace(input, inputScaling.length, outputs.length, core().model_predict_one, slotOf(this.#state));
+    if (quick !== undefined) return quick;
+    // The usual route names the fault.
     begin();
     sendVector(input, "input");
     const count = core().model_predict(slotOf(this.#state));
