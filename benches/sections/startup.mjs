@@ -1,0 +1,55 @@
+// From import to a first prediction in a fresh Node process, and the size of the wasm.
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { inFreshNode } from "../harness/hosts.mjs";
+import { duration, figure, label, table, times } from "../harness/report.mjs";
+import { timeOnce } from "../harness/timing.mjs";
+import { LIBRARIES } from "../peers/libraries.mjs";
+import { gap, loadLibrary, SHAPES, startingWeights, wavesFor } from "../problems.mjs";
+
+const MOST_KILOBYTES = 200;
+
+const ours = {
+  name: "mlp-retrain",
+  async predict({ sizes, weights, data }) {
+    const network = (await loadLibrary()).Network.layered(sizes).withWeights(weights);
+    return { run: () => network.predict(data.inputs).values };
+  },
+};
+// Plain JS has nothing to import.
+const [plain, ...libraries] = LIBRARIES.filter((peer) => peer.predict);
+const RIVALS = [ours, ...libraries];
+
+export async function firstPrediction(index) {
+  const [rival, { sizes }] = [RIVALS[index], SHAPES.M];
+  const problem = { sizes, weights: startingWeights(sizes), data: wavesFor(sizes, 1) };
+  const { ms, result } = await timeOnce(async () => {
+    const { run, read = (answer) => answer } = await rival.predict(problem);
+    return read(await run());
+  });
+  if (!(gap(result, plain.predict(problem).run()) < 1e-4)) throw new Error(`${rival.name} predicts wrongly`);
+  return ms;
+}
+
+export async function startup(findings) {
+  const best = RIVALS.map(() => Infinity);
+  for (let round = 0; round < 3; round++) {
+    for (const index of RIVALS.keys()) {
+      best[index] = Math.min(best[index], await inFreshNode(import.meta.url, "firstPrediction", index));
+    }
+  }
+  const rows = RIVALS.map((rival, index) => {
+    const lead = best[index] / best[0];
+    if (lead < 1)
+      findings.lose(
+        1 / lead,
+        `Slower start: ${duration(best[0])} against ${duration(best[index])} for ${label(rival)}`,
+      );
+    return [label(rival), duration(best[index]), rival === ours ? "" : times(lead)];
+  });
+  const wasm = readFileSync(new URL("../../dist/mlp_retrain.wasm", import.meta.url));
+  const kilobytes = gzipSync(wasm, { level: 9 }).length / 1000;
+  const size = `${figure(kilobytes)} kB gzipped, for a limit of ${MOST_KILOBYTES} kB`;
+  const verdict = findings.target(MOST_KILOBYTES / kilobytes, `the core wasm is ${size}`);
+  return `${table(["Library", "Import to first prediction", "Lead"], rows)}\n\nThe core wasm is ${figure(wasm.length / 1000)} kB, or ${size}: ${verdict}.`;
+}
