@@ -15,6 +15,7 @@ import {
   shows,
   useSite,
 } from "./support/page.mjs";
+import { evaluateInFirefox, withoutFirefox } from "./support/firefox.mjs";
 import { range } from "./support/simulated.mjs";
 
 const visit = useSite();
@@ -43,7 +44,7 @@ async function paste(page, text) {
 test("an uploaded table gives the library's verdicts and numbers, and its text stays text", () =>
   visit("fleet", async (page) => {
     await upload(page, fixture("long.csv"));
-    await shows(part(page, "preview"), /144 rows\.\s+1 line skipped/);
+    await shows(part(page, "preview"), /144 rows in “long”\.\s+1 line skipped/);
     const roles = await part(page, "preview")
       .locator("select")
       .evaluateAll((all) => all.map(({ value }) => value));
@@ -213,6 +214,15 @@ test("the simulated example says that it is, and its planted faults fail a toler
     await press(page, "Use the one above");
     await shows(part(page, "columns"), "Raw (counts), Temperature (°C), Pressure (kPa)");
   }));
+
+test("Firefox runs it too, a worker within a worker", { skip: withoutFirefox }, async () => {
+  const reasons = await evaluateInFirefox(`${visit.url()}#fleet?example=sensors`, async () => {
+    const said = () => [...document.querySelectorAll(".reasons, .error")].map(({ textContent }) => textContent).join("");
+    while (said() === "") await new Promise((resume) => setTimeout(resume, 50));
+    return said();
+  });
+  assert.match(reasons, /^Row 22 is a bad reading/);
+});
 
 test("a long job stops and starts again, and the print data have three targets", () =>
   visit("fleet?example=print&layers=100", async (page) => {

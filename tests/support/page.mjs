@@ -33,7 +33,7 @@ export function useSite() {
     await rm(folder, { recursive: true, force: true });
   });
 
-  return async (hash, walk, options) => {
+  const visit = async (hash, walk, options) => {
     const { page, problems } = await openPage(browser, "about:blank", { reducedMotion: "reduce", ...options });
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("dialog", (dialog) => problems.push(`a dialog opened: ${dialog.message()}`));
@@ -47,9 +47,8 @@ export function useSite() {
       await walk(page);
       assert.deepEqual(problems, []);
     } finally {
-      await page.close();
-    }
-  };
+      await page.close(); } };
+return Object.assign(visit, { url: () => server.url });
 }
 
 /** The element with this `data-part` in the view that is showing, within any parts named before it. */

@@ -52,7 +52,7 @@ export function createResults(root: HTMLElement, bench: Bench, settings: Setting
 
   function accept(verdicts: Verdicts, tolerance: Tolerance): void {
     fleet = { ...fleet, ...verdicts };
-    part("judged").textContent = `Judged with ${describeTolerance(tolerance)}.`;
+    part("judged").textContent = `Verdicts are for ${describeTolerance(tolerance)}.`;
     draw();
   }
 

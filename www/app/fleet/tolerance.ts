@@ -29,6 +29,6 @@ export function toleranceOf(settings: Settings, prefix: string): Tolerance {
 export function describeTolerance(tolerance: Tolerance): string {
   const [[kind, limits] = []] = Object.entries(tolerance);
   return kind === undefined
-    ? "no tolerance"
+    ? "no limit"
     : `${KINDS[kind as keyof Tolerance].toLowerCase()} ≤ ${[limits].flat().join(", ")}`;
 }

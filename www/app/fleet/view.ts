@@ -35,10 +35,10 @@ export function start(form: HTMLFormElement): void {
     bench.end();
   }
 
-  async function readExample({ csv, roles }: Example): Promise<Preview> {
+  async function readExample({ csv, roles, label }: Example): Promise<Preview> {
     const mine = loads;
     intake.reset();
-    const files = [new File([await csv()], "Example")];
+    const files = [new File([await csv()], label)];
     if (mine !== loads) throw new DOMException("stopped", "AbortError");
     return { ...(await bench.call("read", { files, options: {} })), roles };
   }

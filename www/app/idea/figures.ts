@@ -56,15 +56,14 @@ export function misses(scene: Scene): Described {
   const { reference, model, points } = scene;
   const x = column(points.inputs, 0);
   const [before, after] = [reference.model, model].map((network) => residuals(network, points).map(Math.abs));
-  const floor = 1e-6;
-  const shown = (sizes: number[]) => sizes.map((size) => Math.max(size, floor));
+  
   return [
     {
       x: INPUT,
-      y: { title: "Residual |y − t|", scale: "log", min: floor, max: 1 },
+      y: { title: "Residual |y − t|", scale: "log", min: 1e-7, max: 1 },
       series: [
-        { kind: "points", label: OLD.label, x, y: shown(before), color: OLD.color, marker: "triangle", size: 8 },
-        { kind: "stems", label: "Retrained", x, y: shown(after), color: colorOf(scene), marker: "circle", size: 8 },
+        { kind: "points", label: OLD.label, x, y: before, color: OLD.color, marker: "triangle", size: 8 },
+        { kind: "stems", label: "Retrained", x, y: after, color: colorOf(scene), marker: "circle", size: 8 },
       ],
     },
     `The largest residual is ${brief(Math.max(...before), 2)} before the step, and ${brief(Math.max(...after), 2)} after.`,

@@ -39,8 +39,7 @@ export function fits(track: Track, runners: Runner[], target: number): [Figure, 
         ...lookOf(runner),
         kind: "points",
         x: measured,
-        y,
-        size: 6,
+        y, size: y.length > 100 ? 4 : 6,
         marker: METHODS[runner.method].dashed ? "ring" : "circle",
       };
     });

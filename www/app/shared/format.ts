@@ -8,7 +8,7 @@ export function brief(value: number | undefined, digits = 3): string {
   const [leading, exponent] = value.toExponential(digits - 1).split("e");
   const power = Number(exponent);
   const inFull = () => (power >= digits ? whole(Number(value.toPrecision(digits))) : value.toPrecision(digits));
-  const text = power >= -3 && power < 6 ? inFull() : `${leading}×10${raised(power)}`;
+  const text = power >= -1 - digits && power < 6 ? inFull() : `${leading}×10${raised(power)}`;
   return text.replace("-", "−");
 }
 

@@ -8,8 +8,8 @@ import type { Preview } from "./sheets.js";
 const MOST_COLUMNS = 60;
 const LISTED_LINES = 20;
 
-function describe({ tables, rowCount, leftOut }: Preview): string {
-  const where = tables > 1 ? ` in ${counted(tables, "table")}; the first is shown` : "";
+function describe({ tables, rowCount, leftOut, name }: Preview): string {
+  const where = tables > 1 ? ` in ${counted(tables, "table")}, of which “${name}” is shown` : ` in “${name}”`;
   const unlike = leftOut.length > 0 ? ` Left out, as unlike the longest sheet: ${leftOut.join(", ")}.` : "";
   return `${counted(rowCount, "row")}${where}.${unlike}`;
 }

@@ -20,6 +20,7 @@ export interface Preview {
   /** Sheets of a workbook that are not like its longest one. */
   leftOut: string[];
   /** The rest describes the first table. */
+name: string;
   columns: string[];
   units: string[];
   rows: string[][];
@@ -72,8 +73,8 @@ export async function readSheets({ files, options }: Source): Promise<{ sheets: 
     });
   }
   const tables = [...sheets.values()];
-  const { columns, units, skipped } = tables[0];
+  const [[name, { columns, units, skipped }]] = sheets;
   const rowCount = tables.reduce((sum, table) => sum + table.rowCount, 0);
   const [rows, roles] = [tables[0].preview(PREVIEW_ROWS), guessRoles(tables[0], tables.length === 1)];
-  return { sheets, preview: { tables: tables.length, rowCount, leftOut, columns, units, rows, skipped, roles } };
+  return { sheets, preview: { tables: tables.length, rowCount, leftOut, name, columns, units, rows, skipped, roles } };
 }
