@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { unzipSync } from "fflate";
 import { calibrateFleet, Retrainer, readTable } from "mlp-retrain";
+import { evaluateInFirefox, withoutFirefox } from "./support/firefox.mjs";
 import {
   cellsOf,
   checkPresentation,
@@ -15,7 +16,6 @@ import {
   shows,
   useSite,
 } from "./support/page.mjs";
-import { evaluateInFirefox, withoutFirefox } from "./support/firefox.mjs";
 import { range } from "./support/simulated.mjs";
 
 const visit = useSite();
@@ -205,6 +205,8 @@ test("the simulated example says that it is, and its planted faults fail a toler
   visit("fleet", async (page) => {
     await page.getByRole("button", { name: /simulated pressure sensors/ }).click();
     await shows(part(page, "provenance"), "Simulated data");
+    await shows(part(page, "unit", "serial"), "SIM-042 failed");
+    await press(part(page, "units"), "SIM-007");
     await shows(part(page, "unit", "reasons"), /^Row 22 is a bad reading/);
     await part(page, "tolerance").getByLabel("At most").fill("1.5");
     await shows(part(page, "judged"), /≤ 1\.5/);
@@ -217,11 +219,12 @@ test("the simulated example says that it is, and its planted faults fail a toler
 
 test("Firefox runs it too, a worker within a worker", { skip: withoutFirefox }, async () => {
   const reasons = await evaluateInFirefox(`${visit.url()}#fleet?example=sensors`, async () => {
-    const said = () => [...document.querySelectorAll(".reasons, .error")].map(({ textContent }) => textContent).join("");
+    const said = () =>
+      [...document.querySelectorAll(".reasons, .error")].map(({ textContent }) => textContent).join("");
     while (said() === "") await new Promise((resume) => setTimeout(resume, 50));
     return said();
   });
-  assert.match(reasons, /^Row 22 is a bad reading/);
+  assert.match(reasons, /a stuck sensor/);
 });
 
 test("a long job stops and starts again, and the print data have three targets", () =>

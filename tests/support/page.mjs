@@ -47,8 +47,10 @@ export function useSite() {
       await walk(page);
       assert.deepEqual(problems, []);
     } finally {
-      await page.close(); } };
-return Object.assign(visit, { url: () => server.url });
+      await page.close();
+    }
+  };
+  return Object.assign(visit, { url: () => server.url });
 }
 
 /** The element with this `data-part` in the view that is showing, within any parts named before it. */

@@ -56,7 +56,7 @@ export function misses(scene: Scene): Described {
   const { reference, model, points } = scene;
   const x = column(points.inputs, 0);
   const [before, after] = [reference.model, model].map((network) => residuals(network, points).map(Math.abs));
-  
+
   return [
     {
       x: INPUT,

@@ -39,7 +39,8 @@ export function fits(track: Track, runners: Runner[], target: number): [Figure, 
         ...lookOf(runner),
         kind: "points",
         x: measured,
-        y, size: y.length > 100 ? 4 : 6,
+        y,
+        size: y.length > 100 ? 4 : 6,
         marker: METHODS[runner.method].dashed ? "ring" : "circle",
       };
     });

@@ -20,7 +20,7 @@ export interface Preview {
   /** Sheets of a workbook that are not like its longest one. */
   leftOut: string[];
   /** The rest describes the first table. */
-name: string;
+  name: string;
   columns: string[];
   units: string[];
   rows: string[][];
