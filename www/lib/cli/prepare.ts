@@ -69,7 +69,10 @@ pilots, which teach it how units vary. With a tolerance, it gives the shortest p
   },
 };
 
+/** A retrainer keeps its inputs scaled, so their last digits are rounding. */
+const setting = (input: number) => String(Number(input.toPrecision(12)));
+
 function describePlan(plan: PlanStep[], inputs: string[], targets: string[]): string {
-  const rows = plan.map((step, at) => [String(at + 1), ...step.inputs.map(String), ...step.expectedRms.map(figure)]);
+  const rows = plan.map((step, at) => [String(at + 1), ...step.inputs.map(setting), ...step.expectedRms.map(figure)]);
   return columnsOfText([["point", ...inputs, ...targets.map((name) => `${name} expected rms`)], ...rows], 0);
 }
