@@ -50,7 +50,7 @@ fn best_ms<T>(work: impl Fn() -> Result<T>) -> Result<f64> {
             for _ in 0..=calls {
                 black_box(work()?);
             }
-            calls += calls + 1;
+            calls = 2 * calls + 1;
         }
         best = best.min(since(start) / f64::from(calls));
     }

@@ -175,15 +175,26 @@ export async function runRace(name, shape) {
   const { prepare, tooSlow } = RACES[name];
   const { jobs, problem, ours, objection, fitsPerCall = 1 } = prepare(await loadLibrary(), SHAPES[shape]);
   const native = globalThis.process?.env?.BENCH_PYTHON ? (await import("./peers/python.mjs")).PYTHON_PEERS : [];
+  const { isolated } = globalThis.document ? {} : await import("./peers/isolated.mjs");
   const peers = [...LIBRARIES, ...native].flatMap((peer) => {
     const job = jobs.find((job) => job in peer);
     const skip = tooSlow?.[shape]?.includes(peer.name) ? "too slow to run" : undefined;
-    return job ? [{ ...peer, skip, start: () => peer[job](problem) }] : [];
+    return job
+      ? [
+          {
+            ...peer,
+            skip,
+            start: () => (isolated && peer.isPureJs ? isolated(peer.name, job, problem) : peer[job](problem)),
+          },
+        ]
+      : [];
   });
   const [firstPeer, own, ...others] = await race(
     [peers[0], { name: "mlp-retrain", start: () => ours }, ...peers.slice(1)],
     objection,
   );
+  // Its answer is the one that the others are held to.
+  if (firstPeer.note?.startsWith("fails")) throw new Error(`${name} ${shape}: ${firstPeer.name} ${firstPeer.note}`);
   if (own.note) throw new Error(`${name} ${shape}: our answer is not accepted: ${own.note}`);
   const perFit = (result, fits) =>
     result.note ? result : { ...result, ms: result.ms / fits, first: result.first / fits };

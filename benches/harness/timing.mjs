@@ -2,6 +2,7 @@
 
 /** A first call this slow is its own best: warming up would add little to it. */
 const SLOW_MS = 2000;
+const ROUND_MS = 25;
 
 export async function timeOnce(run) {
   const start = performance.now();
@@ -55,7 +56,7 @@ async function firstCall(rival) {
 
 /**
  * Times rivals in alternating rounds, and keeps the best of each. `rival.start()` gives `{ run, read }`, where `read`
- * turns a result into numbers; a rival in another process gives `once` and `round` instead of `run`.
+ * turns a result into numbers; a rival in another thread or process gives `once` and `round` instead of `run`.
  * `objection(answer, rival, ms)` says what is wrong with an answer, if anything. Such a rival is not timed.
  */
 export async function race(rivals, objection) {
@@ -67,14 +68,14 @@ export async function race(rivals, objection) {
     const { first, answer, round, failure } = await firstCall(rival);
     result.note = failure ?? objection(answer, rival, first);
     if (result.note) continue;
-    // A browser's clock can round a short first call down to nothing, so it counts as a best only when slow.
     const isSlow = first > SLOW_MS && !rival.compiles;
-    Object.assign(result, { first: rival.precompiled ? undefined : first, ms: isSlow ? first : Infinity });
+    // A browser's clock can round a short first call down to nothing.
+    Object.assign(result, { first: rival.precompiled ? undefined : first, ms: first > ROUND_MS ? first : Infinity });
     if (!isSlow) running.push({ result, round, spent: 0 });
   }
   for (let count = 0; count < 8; count++) {
     for (const runner of running.filter(({ spent }) => spent < SLOW_MS / 2)) {
-      const { ms: spent, result: ms } = await timeOnce(() => runner.round(25));
+      const { ms: spent, result: ms } = await timeOnce(() => runner.round(ROUND_MS));
       runner.spent += spent;
       runner.result.ms = Math.min(runner.result.ms, ms);
     }

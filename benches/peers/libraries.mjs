@@ -24,6 +24,7 @@ function plainJob(work) {
 
 const plain = {
   name: "plain JS",
+  isPureJs: true,
   predict: plainJob(
     (network, { weights, data }) =>
       () =>
@@ -53,6 +54,7 @@ const plain = {
 
 const mlLevenbergMarquardt = {
   name: "ml-levenberg-marquardt",
+  isPureJs: true,
   async fit(problem) {
     const { levenbergMarquardt } = await import("ml-levenberg-marquardt");
     const { sizes, data, targetError } = problem;
@@ -84,6 +86,7 @@ const mlLevenbergMarquardt = {
 
 const mlMatrix = {
   name: "ml-matrix",
+  isPureJs: true,
   async eigen({ hessian }) {
     const { EigenvalueDecomposition, Matrix } = await import("ml-matrix");
     const matrix = new Matrix(nested(hessian));
@@ -112,6 +115,7 @@ const logits = (outputs) => Array.from(outputs, (y) => Math.log(y / (1 - y)));
 
 const brain = {
   name: "brain.js",
+  isPureJs: true,
   float32: true,
   async predictOne({ sizes, weights, row }) {
     const network = await brainNetwork(sizes, weights);

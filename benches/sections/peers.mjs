@@ -14,7 +14,7 @@ const isIn = (group) => (peer) => ["all", peer.name, peer.float32 ? "float32" : 
 
 async function raceAll(host, run, findings, { races }) {
   const [verdicts, details] = [[], []];
-  const firstCall = (ms) => (ms > 0 ? duration(ms) : "under the clock's step");
+  const firstCall = (ms) => (ms > 0 ? duration(ms) : "under 100 µs");
   const cell = (result) =>
     result.note ?? duration(result.ms) + (result.first >= 0 ? ` (${firstCall(result.first)})` : "");
   for (const name of races) {

@@ -98,7 +98,7 @@ export async function timeJob(job, change) {
   const { ms: first } = await timeOnce(run);
   const memory = `${count(peakMegabytes())} MB (${count(before)})`;
   const size = `${count(setting.network.weights.length)} weights, ${count(setting.data.inputs.rows)} rows`;
-  return { ms: first > 300 ? first : (await time(run)).ms, memory, size };
+  return { ms: first > 300 ? first : (await time(run, { rounds: 6, roundMs: 25 })).ms, memory, size };
 }
 
 export async function scale(findings) {
@@ -130,7 +130,7 @@ export async function scale(findings) {
   }
   for (const [job, change] of FLOORS) {
     const { ms, memory, size } = await measure(job, change);
-    floors.push([job, size, duration(ms), memory]);
+    floors.push([job, job === "readTable" ? `${count(change.rows)} rows` : size, duration(ms), memory]);
   }
   return [
     `The usual size is 4-${USUAL.hidden}-2 with ${usual.size} and ${USUAL.units} units. \`calibrateFleet\` chooses its own network.`,
