@@ -53,12 +53,13 @@ export class Plan {
   async advise(tolerance: Tolerance): Promise<void> {
     const advice = this.#part("advice");
     advice.textContent = "Set a tolerance above to see how few points meet it.";
-    if (Object.keys(tolerance).length === 0) return;
+    const limit = describeTolerance(tolerance);
+if (limit === undefined) return;
     advice.textContent = "Looking for the shortest plan…";
     try {
       const fewest = await this.#bench.call("fewestPoints", tolerance);
       const needs = fewest === undefined ? "No plan is sure to bring" : `A plan of ${counted(fewest, "point")} brings`;
-      advice.textContent = `${needs} a usual unit to ${describeTolerance(tolerance)}, guard band included.`;
+      advice.textContent = `${needs} a usual unit to ${limit}, guard band included.`;
     } catch (error) {
       showError(this.#part("plan-error"), error);
     }

@@ -52,7 +52,8 @@ export function createResults(root: HTMLElement, bench: Bench, settings: Setting
 
   function accept(verdicts: Verdicts, tolerance: Tolerance): void {
     fleet = { ...fleet, ...verdicts };
-    part("judged").textContent = `Verdicts are for ${describeTolerance(tolerance)}.`;
+    const limit = describeTolerance(tolerance);
+part("judged").textContent = limit ? `The verdicts are for ${limit}.` : "Set a limit to see how many units meet it.";
     draw();
   }
 

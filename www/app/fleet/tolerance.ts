@@ -26,9 +26,8 @@ export function toleranceOf(settings: Settings, prefix: string): Tolerance {
   return limits === "" ? {} : { [kind]: limits.split(/\s+/).map(numberOf) };
 }
 
-export function describeTolerance(tolerance: Tolerance): string {
+/** Undefined for an empty one. */
+export function describeTolerance(tolerance: Tolerance): string | undefined {
   const [[kind, limits] = []] = Object.entries(tolerance);
-  return kind === undefined
-    ? "no limit"
-    : `${KINDS[kind as keyof Tolerance].toLowerCase()} ≤ ${[limits].flat().join(", ")}`;
+  return kind && `${KINDS[kind as keyof Tolerance].toLowerCase()} ≤ ${[limits].flat().join(", ")}`;
 }

@@ -12,9 +12,9 @@ import { verdictBadge } from "./unit-table.js";
 
 const ROUTES: Record<Route, string> = {
   unchanged: "The reference model was kept",
-  "one-step": "Calibrated in one step",
-  "repeated-steps": "Calibrated in a few steps",
-  refit: "Calibrated by a refit",
+  "one-step": "Retrained in one step",
+  "repeated-steps": "Retrained in a few steps",
+  refit: "Retrained by a refit",
 };
 /** Past this many rows, markers shrink and error bars fade so that the cloud keeps its shape. */
 const CROWD = 150;
@@ -62,7 +62,8 @@ export class UnitPanel {
       this.#part("route").textContent = points
         ? `${ROUTES[report.route]}, from ${counted(report.rowsUsed, "row")}.${thinned}`
         : "";
-      offer(this.#part("input"), names.inputs);
+      // No one of several inputs orders the points, so the measured value comes first.
+offer(this.#part("input"), names.inputs.length > 1 ? ["Measured value", ...names.inputs] : names.inputs);
       offer(this.#part("target"), names.targets);
       if (target !== undefined) this.#part<HTMLSelectElement>("target").selectedIndex = target;
       this.#part("drawn").hidden = points === undefined;
@@ -79,8 +80,10 @@ export class UnitPanel {
   #draw(): void {
     const { serial, report, names, points } = this.#shown?.detail ?? {};
     if (!report || !names || !points) return;
-    const [input, target] = ["input", "target"].map((name) => this.#part<HTMLSelectElement>(name).selectedIndex);
-    const [x, name] = [{ title: names.inputs[input] }, names.targets[target]];
+    const [choice, target] = ["input", "target"].map((name) => this.#part<HTMLSelectElement>(name).selectedIndex);
+    const input = names.inputs.length === 1 ? 0 : choice > 0 ? choice - 1 : undefined;
+const name = names.targets[target];
+const x = { title: input === undefined ? `Measured ${name}` : names.inputs[input] };
     const { fit, residuals } = seriesOf(points, report.outliers, input, target);
     const [before, after, expected, worst] = [
       report.rmsBefore,
@@ -109,8 +112,7 @@ export class UnitPanel {
 
 function seriesOf(
   points: Points,
-  outliers: number[],
-  input: number,
+  outliers: number[], input: number | undefined,
   target: number,
 ): Record<"fit" | "residuals", Series[]> {
   const { rows, curve } = points;
@@ -120,7 +122,7 @@ function seriesOf(
   const only = (isBad: boolean, values: number[]) =>
     values.map((value, at) => (bad.has(rows[at]) === isBad ? value : Number.NaN));
   const isCrowded = rows.length > CROWD;
-  const dots = { kind: "points", x: column(points.inputs, input), size: isCrowded ? 3 : 6 } as const;
+  const dots = { kind: "points", x: input === undefined ? measured : column(points.inputs, input), size: isCrowded ? 3 : 6 } as const;
   const crosses = (values: number[]): Series[] =>
     bad.size === 0
       ? []
@@ -148,8 +150,8 @@ function seriesOf(
     marker: "ring",
     size: dots.size * 1.7,
   };
-  return {
-    fit: [...(isCrowded ? [{ ...rings, opacity: 0.35 }, ...models] : [...models, rings]), ...crosses(measured)],
+  const readings = isCrowded ? { ...rings, opacity: 0.35 } : rings;
+return { fit: input === undefined ? [...models, ...crosses(predicted)] : [readings, ...models, ...crosses(measured)],
     residuals: [
       {
         ...dots,

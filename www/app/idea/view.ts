@@ -49,7 +49,7 @@ export async function start(form: HTMLFormElement): Promise<void> {
     write("lambda", lambda.toFixed(2).replace("-", "−"));
     write("before", brief(before, 2));
     write("after", brief(after, 2));
-    write("gain", after <= before ? `${brief(before / after, 2)}× less` : `${brief(after / before, 2)}× more`);
+    write("gain", brief(before / after, 2));
     part<HTMLButtonElement>("reset").disabled = settings.text("moves") === "";
     cut();
   }
