@@ -54,7 +54,7 @@ export class Plan {
     const advice = this.#part("advice");
     advice.textContent = "Set a tolerance above to see how few points meet it.";
     const limit = describeTolerance(tolerance);
-if (limit === undefined) return;
+    if (limit === undefined) return;
     advice.textContent = "Looking for the shortest plan…";
     try {
       const fewest = await this.#bench.call("fewestPoints", tolerance);

@@ -53,7 +53,9 @@ export function createResults(root: HTMLElement, bench: Bench, settings: Setting
   function accept(verdicts: Verdicts, tolerance: Tolerance): void {
     fleet = { ...fleet, ...verdicts };
     const limit = describeTolerance(tolerance);
-part("judged").textContent = limit ? `The verdicts are for ${limit}.` : "Set a limit to see how many units meet it.";
+    part("judged").textContent = limit
+      ? `The verdicts are for ${limit}.`
+      : "Set a limit to see how many units meet it.";
     draw();
   }
 

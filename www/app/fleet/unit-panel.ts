@@ -3,7 +3,7 @@ import type { Route } from "mlp-retrain";
 import type { Series } from "mlp-retrain/plot";
 import { download, h, offer, partsOf, showError } from "../shared/dom.js";
 import { brief, counted, whole } from "../shared/format.js";
-import { column } from "../shared/numbers.js";
+import { column, sweep } from "../shared/numbers.js";
 import { COLOR, Plot } from "../shared/plot.js";
 import type { Bench } from "./bench.js";
 import type { Detail, Points } from "./detail.js";
@@ -63,7 +63,7 @@ export class UnitPanel {
         ? `${ROUTES[report.route]}, from ${counted(report.rowsUsed, "row")}.${thinned}`
         : "";
       // No one of several inputs orders the points, so the measured value comes first.
-offer(this.#part("input"), names.inputs.length > 1 ? ["Measured value", ...names.inputs] : names.inputs);
+      offer(this.#part("input"), names.inputs.length > 1 ? ["Measured value", ...names.inputs] : names.inputs);
       offer(this.#part("target"), names.targets);
       if (target !== undefined) this.#part<HTMLSelectElement>("target").selectedIndex = target;
       this.#part("drawn").hidden = points === undefined;
@@ -82,8 +82,8 @@ offer(this.#part("input"), names.inputs.length > 1 ? ["Measured value", ...names
     if (!report || !names || !points) return;
     const [choice, target] = ["input", "target"].map((name) => this.#part<HTMLSelectElement>(name).selectedIndex);
     const input = names.inputs.length === 1 ? 0 : choice > 0 ? choice - 1 : undefined;
-const name = names.targets[target];
-const x = { title: input === undefined ? `Measured ${name}` : names.inputs[input] };
+    const name = names.targets[target];
+    const x = { title: input === undefined ? `Measured ${name}` : names.inputs[input] };
     const { fit, residuals } = seriesOf(points, report.outliers, input, target);
     const [before, after, expected, worst] = [
       report.rmsBefore,
@@ -112,7 +112,8 @@ const x = { title: input === undefined ? `Measured ${name}` : names.inputs[input
 
 function seriesOf(
   points: Points,
-  outliers: number[], input: number | undefined,
+  outliers: number[],
+  input: number | undefined,
   target: number,
 ): Record<"fit" | "residuals", Series[]> {
   const { rows, curve } = points;
@@ -122,7 +123,11 @@ function seriesOf(
   const only = (isBad: boolean, values: number[]) =>
     values.map((value, at) => (bad.has(rows[at]) === isBad ? value : Number.NaN));
   const isCrowded = rows.length > CROWD;
-  const dots = { kind: "points", x: input === undefined ? measured : column(points.inputs, input), size: isCrowded ? 3 : 6 } as const;
+  const dots = {
+    kind: "points",
+    x: input === undefined ? measured : column(points.inputs, input),
+    size: isCrowded ? 3 : 6,
+  } as const;
   const crosses = (values: number[]): Series[] =>
     bad.size === 0
       ? []
@@ -150,8 +155,12 @@ function seriesOf(
     marker: "ring",
     size: dots.size * 1.7,
   };
+  const span = sweep(measured.filter(Number.isFinite));
+  const diagonal: Series = { label: "Perfect fit", x: span, y: span, color: COLOR.data, width: 1 };
   const readings = isCrowded ? { ...rings, opacity: 0.35 } : rings;
-return { fit: input === undefined ? [...models, ...crosses(predicted)] : [readings, ...models, ...crosses(measured)],
+  return {
+    fit:
+      input === undefined ? [diagonal, ...models, ...crosses(predicted)] : [readings, ...models, ...crosses(measured)],
     residuals: [
       {
         ...dots,
