@@ -168,6 +168,9 @@ impl Dataset {
 
     /// The same rows, so that their numbers hold, with some given no weight.
     pub(crate) fn without_rows(&self, rows: &[usize]) -> Result<Self> {
+        if rows.is_empty() {
+            return Ok(self.clone());
+        }
         let mut weights = self.row_weights.clone().unwrap_or_else(|| vec![1.0; self.rows()]);
         rows.iter().for_each(|&row| weights[row] = 0.0);
         self.clone().with_row_weights(weights)

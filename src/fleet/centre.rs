@@ -1,12 +1,18 @@
-//! The unit to train on. Steps from a central unit are short, and a faulty unit is never central.
+//! The unit to train on. Steps from a central unit are short, and a faulty unit is seldom central.
 
-use super::is_full;
+use super::peers::Peers;
 use crate::checksum::crc32;
 use crate::dataset::Dataset;
 use crate::linalg::{ascending_order, median};
 use crate::model::Scaling;
 use crate::random::sample_rows;
 
+/// A unit with this share of the readings that the fullest units have is measured in full.
+const FULL: f64 = 0.8;
+/// A unit with over this many times the readings of the others is the only full one.
+const MOST_SURPLUS: f64 = 2.5;
+/// A unit that strays from its peers by this many times the usual is noisy, or has a bad reading.
+const MOST_SCATTER: f64 = 3.0;
 const MOST_CANDIDATES: usize = 101;
 /// Columns are compared at this many ranks, so that neither the order nor the number of the rows matters.
 const RANKS: usize = 17;
@@ -15,8 +21,12 @@ pub fn most_central<'a>(units: &[(&'a str, &'a Dataset)]) -> Option<(&'a str, &'
     // A unit with the wrong columns must not set the pattern, however many rows it has.
     let usual = median(&units.iter().map(|(_, data)| columns(data)).collect::<Vec<_>>());
     let mut units: Vec<_> = units.iter().copied().filter(|(_, data)| columns(data) == usual).collect();
-    let fullest = units.iter().map(|(_, data)| *data).max_by_key(|data| data.reading_count())?;
-    units.retain(|(_, data)| is_full(data, fullest));
+    // One or two units with more rows than the rest, as from a test that was run twice, must not be the only choice.
+    let counts: Vec<f64> = units.iter().map(|(_, data)| -(data.reading_count() as f64)).collect();
+    let order = ascending_order(&counts);
+    let most = -counts[*order.first()?];
+    let full = order.iter().take(3).map(|&at| -counts[at]).rfind(|count| MOST_SURPLUS * count >= most)?;
+    units.retain(|(_, data)| data.reading_count() as f64 >= FULL * full);
     let units: Vec<_> = sample_rows(units.len(), MOST_CANDIDATES).into_iter().map(|at| units[at]).collect();
 
     let profiles: Vec<Vec<f64>> = units.iter().map(|(_, data)| profile(data)).collect();
@@ -31,7 +41,10 @@ pub fn most_central<'a>(units: &[(&'a str, &'a Dataset)]) -> Option<(&'a str, &'
         };
         pairs.map(of_column).sum()
     };
-    Some(units[ascending_order(&profiles.iter().map(distance).collect::<Vec<_>>())[0]])
+    let order = ascending_order(&profiles.iter().map(distance).collect::<Vec<_>>());
+    let peers = Peers::new(units[order[0]].1, &units.iter().map(|(_, data)| *data).collect::<Vec<_>>());
+    let is_steady = |&at: &usize| peers.as_ref().is_none_or(|peers| peers.scatter(units[at].1) <= MOST_SCATTER);
+    Some(units[order.iter().copied().find(is_steady).unwrap_or(order[0])])
 }
 
 /// A number that is the same for units with the same columns.

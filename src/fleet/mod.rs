@@ -1,6 +1,7 @@
 //! The whole job: pick a reference unit, train on it, prepare, and retrain every unit.
 
 mod centre;
+mod peers;
 mod summary;
 
 pub use summary::FleetSummary;
@@ -11,10 +12,8 @@ use crate::random::sample_rows;
 use crate::retrain::{MOST_PILOTS, RetrainMethod, RetrainOptions, Retrained, Retrainer, RetrainerOptions, Tolerance};
 use crate::train::{TrainOptions, Trainer};
 use crate::{Model, TrainReport, Trained};
+use peers::Peers;
 use serde::{Deserialize, Serialize};
-
-/// A unit with this share of the reference's readings is measured in full.
-const FULL: f64 = 0.8;
 
 /// How to calibrate a fleet.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -123,24 +122,26 @@ pub fn calibrate_fleet_with(
         }
         Ok(trainer.result())
     };
-    let mut trained = train_on(reference)?;
-    let bad_rows =
-        if options.method == RetrainMethod::Auto { Retrainer::bad_rows(&trained.model, reference)? } else { vec![] };
-    let cleaned = (!bad_rows.is_empty()).then(|| reference.without_rows(&bad_rows)).transpose()?;
-    if let Some(cleaned) = &cleaned {
-        trained = train_on(cleaned)?;
+    let is_full = |data: &&Dataset| 2 * data.reading_count() >= reference.reading_count();
+    let others: Vec<&Dataset> =
+        readable(fleet).filter(|(other, _)| *other != name).map(|(_, data)| data).filter(is_full).collect();
+    let mut others: Vec<&Dataset> = sample_rows(others.len(), MOST_PILOTS).into_iter().map(|at| others[at]).collect();
+
+    // The reference's bad readings are found by its peers or, failing those, by its own fit.
+    let is_checked = options.method == RetrainMethod::Auto;
+    let peers = Peers::new(reference, &[&others[..], &[reference]].concat()).filter(|_| is_checked);
+    let mut cleaned = reference.without_rows(&peers.map_or(Vec::new(), |peers| peers.spikes(reference)))?;
+    let mut trained = train_on(&cleaned)?;
+    let bad_rows = if is_checked { Retrainer::bad_rows(&trained.model, &cleaned)? } else { Vec::new() };
+    if !bad_rows.is_empty() {
+        cleaned = cleaned.without_rows(&bad_rows)?;
+        trained = train_on(&cleaned)?;
     }
 
     report(FleetStage::Preparing, 0, 1)?;
-    if options.method == RetrainMethod::Auto {
-        let is_pilot = |other: &str, data: &Dataset| {
-            other != name && is_full(data, reference) && trained.model.scale(data).is_ok()
-        };
-        let full: Vec<&Dataset> =
-            readable(fleet).filter(|(other, data)| is_pilot(other, data)).map(|(_, data)| data).collect();
-        prepare.pilots = sample_rows(full.len(), MOST_PILOTS).into_iter().map(|at| full[at].clone()).collect();
-    }
-    let retrainer = Retrainer::new(&trained.model, cleaned.as_ref().unwrap_or(reference), &prepare)?;
+    others.retain(|data| is_checked && trained.model.scale(data).is_ok());
+    prepare.pilots = others.into_iter().cloned().collect();
+    let retrainer = Retrainer::new(&trained.model, &cleaned, &prepare)?;
 
     let retrain = RetrainOptions { refine: options.refine, tolerance: options.tolerance.clone() };
     let mut units = Vec::with_capacity(fleet.len());
@@ -154,10 +155,6 @@ pub fn calibrate_fleet_with(
 
 fn readable<'a>(fleet: &[(&'a str, Result<&'a Dataset>)]) -> impl Iterator<Item = (&'a str, &'a Dataset)> {
     fleet.iter().filter_map(|(name, data)| Some((*name, *data.as_ref().ok()?)))
-}
-
-fn is_full(data: &Dataset, fullest: &Dataset) -> bool {
-    data.reading_count() as f64 >= FULL * fullest.reading_count() as f64
 }
 
 fn choose_reference<'a>(

@@ -6,13 +6,14 @@ use super::family::{Family, Readings, Sketch};
 use super::outliers::{screen, screen_refitted};
 use super::pilots::Spread;
 use super::points::sum_by_target;
+use super::recentre::Recentring;
 use super::reference::Reference;
 use super::refit::{Patience, refit};
 use super::stepper::{Attempt, Goal, Stepper};
 use crate::error::Result;
-use crate::linalg::{Matrix, square_norm};
+use crate::linalg::{Matrix, add_scaled, square_norm};
 use crate::model::Scaled;
-use crate::network::Batch;
+use crate::network::{Batch, Network};
 
 /// A miss of this share of the mean square error that remains anyway is good enough: it adds 2.5% to the rms.
 const ENOUGH: f64 = 0.05;
@@ -21,8 +22,6 @@ const WORTH_A_REFIT: f64 = 0.25;
 /// A repeat must cut the miss to this fraction for another to be tried.
 const PAYS: f64 = 0.8;
 const MOST_REPEATS: usize = 8;
-/// A table with this share of the reference's readings, and of its spread in each input, is a full one.
-const AS_WIDE: f64 = 0.7;
 
 /// What the default route prepares.
 pub struct Checked {
@@ -49,10 +48,26 @@ pub struct Outcome {
     pub misses: Vec<f64>,
     /// Absent for the paper's step.
     pub sketch: Option<Sketch>,
+    /// The map from the unit's inputs to those of the sketch, if they differ.
+    pub recentring: Option<Recentring>,
 }
 
 impl Checked {
     pub fn retrain(&self, reference: &Reference, unit: &Readings, refine: bool) -> Result<Outcome> {
+        let Some((recentring, moved)) = Recentring::find(reference, unit) else {
+            return self.screen_and_fit(reference, unit, refine);
+        };
+        let mut outcome = self.screen_and_fit(reference, &moved, refine)?;
+        let mut network = Network { weights: outcome.weights, ..reference.model.network.clone() };
+        recentring.fold_into(&mut network);
+        // It is judged against its family by its whole change, the move included.
+        add_scaled(&mut outcome.change, 1.0, &reference.points.gap(&unit.outputs, &moved.outputs));
+        let outputs = network.topology.predict(&network.weights, &unit.inputs);
+        let route = if outcome.route == Route::Unchanged { Route::OneStep } else { outcome.route };
+        Ok(Outcome { weights: network.weights, outputs, route, recentring: Some(recentring), ..outcome })
+    }
+
+    fn screen_and_fit(&self, reference: &Reference, unit: &Readings, refine: bool) -> Result<Outcome> {
         let (sketch, outliers) = screen(reference, &self.family, unit)?;
         let outcome = self.fit(reference, unit, sketch, outliers, refine);
         let Some(sketch) = outcome.sketch.as_ref().filter(|_| outcome.is_full && refine && reference.is_regression())
@@ -109,7 +124,18 @@ impl Checked {
         let outputs = if sketch.is_aligned { outputs } else { network.topology.predict(&weights, &unit.inputs) };
         let freedom =
             if is_reference { reference.parameters } else { sketch.estimator.design.freedom(sketch.estimate.rung) };
-        let mut outcome = Outcome { weights, outputs, route, outliers, change, is_full, freedom, misses, sketch: None };
+        let mut outcome = Outcome {
+            weights,
+            outputs,
+            route,
+            outliers,
+            change,
+            is_full,
+            freedom,
+            misses,
+            sketch: None,
+            recentring: None,
+        };
         if refine && is_full && !is_reference {
             refit_if_it_pays(reference, unit, &sketch, &mut outcome);
         }
@@ -141,10 +167,12 @@ fn is_full(reference: &Reference, sketch: &Sketch) -> bool {
     // Under a prior as wide as the reference's own, they leave less doubt than the noise does.
     let doubts = sketch.estimator.variances.row(reference.rung);
     let is_covered = || doubts.iter().zip(&reference.unwhiten).all(|(doubt, noise)| doubt < noise);
-    // Where the rig sets the targets, a unit's own range of inputs is not quite the reference's.
-    let is_moved =
-        || points.count >= AS_WIDE * reference.points.count && reference.is_as_spread(&points.inputs, AS_WIDE);
-    reference.is_plenty(points.count) && (sketch.is_aligned || is_covered() || is_moved())
+    // Repeats show the noise, but not the error between the points.
+    let distinct = || match sketch.is_aligned {
+        true => reference.distinct,
+        false => points.count * reference.grid.distinct_share(&points.inputs),
+    };
+    reference.is_plenty(points.count) && (sketch.is_aligned || is_covered()) && reference.is_plenty(distinct())
 }
 
 /// A refit frees every weight. It is tried where the steps leave more error than the reference had, and kept where

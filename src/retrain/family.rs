@@ -7,13 +7,15 @@ use super::prior::Prior;
 use super::reference::{MOST_NOISE_READINGS, Reference, balanced, mean_variances};
 use crate::dataset::Dataset;
 use crate::error::Result;
-use crate::linalg::{Matrix, scale, square_norm};
+use crate::linalg::{Matrix, scale};
 use crate::model::{Scaled, median_deviations};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// With no pilots, a unit is expected to differ by about this fraction of the targets' variation; but only loosely.
 const USUAL_CHANGE: f64 = 0.05;
 const LOOSE: f64 = 0.05;
+/// Rows within this distance of the reference's can stand in for them.
+const NEAR: f64 = 0.1;
 const REMEMBERED_PLANS: usize = 8;
 
 pub struct Family {
@@ -25,6 +27,7 @@ pub struct Family {
 }
 
 /// A unit's rows, ready to fit.
+#[derive(Clone)]
 pub struct Readings {
     pub inputs: Matrix,
     pub targets: Matrix,
@@ -74,6 +77,12 @@ impl Readings {
         Self { inputs, targets, weights, outputs, stated_noise: self.stated_noise }
     }
 
+    /// t − y, times the root of each reading's weight.
+    pub fn residuals(&self) -> Vec<f64> {
+        let parts = self.targets.values().iter().zip(self.outputs.values()).zip(self.weights.values());
+        parts.map(|((target, output), weight)| weight.sqrt() * (target - output)).collect()
+    }
+
     /// The weights with some rows left out.
     pub fn weights_without(&self, rows: &[usize]) -> Matrix {
         let mut weights = self.weights.clone();
@@ -89,12 +98,10 @@ impl Readings {
 impl Belief {
     /// With no pilots.
     pub fn broad(reference: &Reference) -> Self {
-        let variation: Vec<f64> =
-            reference.target_spreads.iter().zip(&reference.unwhiten).map(|(s, u)| s / u.sqrt()).collect();
         Self {
             prior: Prior::broad(&reference.estimator.design),
             mean: Vec::new(),
-            change: USUAL_CHANGE.powi(2) * square_norm(&variation) / variation.len() as f64,
+            change: USUAL_CHANGE.powi(2) * reference.variation,
             firmness: LOOSE,
             noise: reference.noise,
             noise_readings: reference.spare_readings().clamp(1.0, MOST_NOISE_READINGS),
@@ -114,7 +121,10 @@ impl Family {
     /// Fits a unit's readings, with these `weights`.
     pub fn sketch(&self, reference: &Reference, unit: &Readings, weights: &Matrix) -> Result<Sketch> {
         // A small Δx is handled as Bishop does, with the reference's factors. A short table can afford its own.
-        let is_near = || reference.is_plenty(reference.points.count) && reference.is_near(&unit.inputs);
+        let is_near = || {
+            reference.is_plenty(reference.points.count)
+                && reference.grid.is_within(NEAR, &unit.inputs, &reference.data.inputs)
+        };
         let is_aligned = *weights == reference.points.weights && (unit.inputs == reference.data.inputs || is_near());
         let estimator = if is_aligned { self.full.clone() } else { self.estimator(reference, &unit.inputs, weights)? };
         Ok(Sketch { is_aligned, ..Sketch::new(estimator, &self.belief, unit) })

@@ -3,8 +3,11 @@
 
 mod checked;
 mod design;
+mod doubts;
 mod estimate;
 mod family;
+mod grid;
+mod held_out;
 mod likeness;
 mod options;
 mod outliers;
@@ -13,6 +16,7 @@ mod pilots;
 mod plan;
 mod points;
 mod prior;
+mod recentre;
 mod reference;
 mod refit;
 mod report;
@@ -47,9 +51,6 @@ use std::sync::OnceLock;
 use stepper::Stepper;
 use uncertainty::UnitDoubt;
 use verdict::Case;
-
-/// With fewer readings than this to spare, or than a fifth of all, a fit says too little of its own error.
-const FEWEST_SPARE_READINGS: f64 = 3.0;
 
 /// Prepared once from a reference unit's model and rows; then each other unit is one linear step away.
 ///
@@ -245,12 +246,8 @@ impl Retrainer {
                 let readings = Readings::new(&self.reference, unit)?;
                 let case = self.case(unit, &readings, options.refine.unwrap_or(true))?;
                 let expected: Vec<f64> = (0..held_out.len()).map(|target| case.expected(target).total()).collect();
-                let is_full = case.outcome.is_full;
-                let doubt = case.outcome.sketch.as_ref().zip(self.belief()).map(|(sketch, belief)| UnitDoubt {
-                    sketch,
-                    belief,
-                    is_full,
-                });
+
+                let doubt = self.belief().map(|belief| UnitDoubt { belief, outcome: &case.outcome });
                 uncertainty::intervals(&self.reference, doubt, &expected, &case.outcome.weights, inputs, level)
             }
         };
@@ -322,10 +319,5 @@ impl Retrainer {
         let of_target =
             |m| (reference.rms(m, reference.held_out[m]), reference.rms(m, reference.target_spreads[m].powi(2)));
         (0..reference.targets()).map(of_target)
-    }
-
-    /// Pilots at the same points show the noise, but not the error between the points.
-    fn has_too_few_rows(&self) -> bool {
-        self.reference.spare_readings() < FEWEST_SPARE_READINGS.max(0.2 * self.reference.points.count)
     }
 }

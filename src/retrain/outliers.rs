@@ -3,6 +3,7 @@
 
 use super::estimate::Estimator;
 use super::family::{Family, Readings, Sketch};
+use super::likeness::{SHAPE, parts};
 use super::reference::Reference;
 use crate::error::Result;
 use crate::linalg::{Matrix, ascending_order, median, square_norm};
@@ -13,7 +14,7 @@ const DEVIATIONS: f64 = 6.0;
 const ROUGHNESS: f64 = 2.0;
 /// And by this many times the error that the reference model makes anyway at points that it was not fitted to.
 const HELD_OUT: f64 = 2.0;
-/// And by this fraction of the unit's whole change: with next to no noise, the misfit of that change would qualify.
+/// And by this fraction of the unit's change of shape: with next to no noise, the misfit of that change would qualify.
 const CHANGE: f64 = 0.05;
 /// From few rows and with no pilots, a sharp part of the change would too.
 const CHANGE_UNGUIDED: f64 = 0.3;
@@ -81,10 +82,12 @@ pub fn screen_refitted(reference: &Reference, unit: &Readings, sketch: &Sketch, 
 /// Rows of the reference itself that stand far above their neighbours.
 pub fn spikes(reference: &Reference) -> Vec<usize> {
     let targets = reference.targets();
+    // A spike is part of the σ that roughness is measured in, but not of the median.
+    let usual = (2.0 * median(&reference.roughness)).min(1.0);
     let is_spike = |&at: &usize| {
         let (row, roughness) = (at / targets, reference.roughness[at]);
         let nearby = || worst_nearby(reference, reference.data.inputs.row(row), at % targets, Some(row));
-        roughness > DEVIATIONS && roughness > 2.0 * ROUGHNESS * nearby()
+        roughness > DEVIATIONS * usual && roughness > 2.0 * ROUGHNESS * nearby()
     };
     let readings = if reference.is_regression() { reference.roughness.len() } else { 0 };
     (0..readings).filter(is_spike).map(|at| at / targets).collect()
@@ -143,8 +146,8 @@ struct Judge<'a> {
 impl<'a> Judge<'a> {
     fn new(reference: &'a Reference, sketch: &Sketch, noise: f64) -> Self {
         let is_guided = sketch.estimator.has_pilots() || reference.is_plenty(sketch.points().count);
-        let floor = if is_guided { CHANGE } else { CHANGE_UNGUIDED }.powi(2) * square_norm(&sketch.estimate.fitted)
-            / sketch.points().count;
+        let floor = if is_guided { CHANGE } else { CHANGE_UNGUIDED }.powi(2)
+            * parts(sketch.points(), &sketch.estimate.fitted)[SHAPE];
         Self { reference, noise, floor, deviations: DEVIATIONS * (1.0 + 2.0 / sketch.estimate.readings) }
     }
 
@@ -164,7 +167,7 @@ impl<'a> Judge<'a> {
 }
 
 fn worst_nearby(reference: &Reference, input: &[f64], target: usize, except: Option<usize>) -> f64 {
-    let rows = reference.neighbours(input);
+    let rows = reference.grid.by_distance(&reference.data.inputs, input);
     let nearest = rows.iter().filter(|&&row| Some(row) != except).take((rows.len() / 20).max(4));
     nearest.map(|row| reference.roughness[row * reference.targets() + target]).fold(0.0, f64::max)
 }

@@ -63,7 +63,18 @@ impl Paper {
         let change = points.gap(&unit.outputs, &unit.targets);
         let (is_full, freedom) = (reference.is_plenty(points.count), reference.parameters);
         let misses = vec![0.0; reference.targets()];
-        Ok(Outcome { weights, outputs, route, outliers: Vec::new(), change, is_full, freedom, misses, sketch: None })
+        Ok(Outcome {
+            weights,
+            outputs,
+            route,
+            outliers: Vec::new(),
+            change,
+            is_full,
+            freedom,
+            misses,
+            sketch: None,
+            recentring: None,
+        })
     }
 
     /// The step as a matrix, for Δx = 0, where ΔT = −Jᵀ Δt: a row of Δw for a unit change in each reading.

@@ -6,13 +6,14 @@
 use super::design::Design;
 use super::estimate::{Belief, Estimator};
 use super::family::{Family, Readings, Sketch};
-use super::likeness::{Likeness, MOST_DISTANCE};
+use super::likeness::{Likeness, Parts, SHAPE, departure, parts};
 use super::outliers::screen;
 use super::points::Points;
+use super::recentre::Recentring;
 use super::reference::{MOST_NOISE_READINGS, Reference};
 use crate::dataset::Dataset;
 use crate::error::Result;
-use crate::linalg::{Matrix, add_scaled, median, moved, square_norm};
+use crate::linalg::{Matrix, add_scaled, ascending_order, median, moved, square_norm};
 use crate::random::{Random, sample_rows};
 use serde::Serialize;
 
@@ -47,8 +48,8 @@ pub struct Spread {
     pub count: usize,
     /// Their mean change at the reference's readings, whitened.
     pub mean: Vec<f64>,
-    /// The mean square of a unit's change from that.
-    pub variance: f64,
+    /// Of a unit's change from that.
+    pub variances: Parts,
 }
 
 impl Spread {
@@ -57,9 +58,10 @@ impl Spread {
         self.count >= FEWEST_PILOTS
     }
 
-    /// The square norm of a usual unit's change.
-    pub fn usual_change(&self, reference: &Reference) -> f64 {
-        square_norm(&self.mean) + self.variance * reference.points.count
+    /// Of a usual unit's change from the reference.
+    pub fn usual_parts(&self, reference: &Reference) -> Parts {
+        let of_mean = parts(&reference.points, &self.mean);
+        std::array::from_fn(|part| of_mean[part] + self.variances[part])
     }
 }
 
@@ -95,9 +97,16 @@ pub fn learn(
             continue;
         }
         readings.weights = readings.weights_without(&outliers);
-        let (step, change) = (sketch.step(&broad.belief), sketch.change(reference, &broad.belief));
-        let spare_readings = count - sketch.estimator.design.freedom(sketch.estimate.rung);
-        pilots.push(Pilot { index, readings, step, change, noise: sketch.estimate.noise(), spare_readings });
+        let (step, mut change) = (sketch.step(&broad.belief), sketch.change(reference, &broad.belief));
+        let mut closest = sketch;
+        // Far outside its range the linearised network fits badly, and that is no noise of the pilot's.
+        if let Some((_, recentred)) = Recentring::find(reference, &readings) {
+            closest = broad.sketch(reference, &recentred, &recentred.weights)?;
+            let move_itself = reference.points.gap(&readings.outputs, &recentred.outputs);
+            change = moved(&closest.change(reference, &broad.belief), 1.0, &move_itself);
+        }
+        let spare_readings = count - closest.estimator.design.freedom(closest.estimate.rung);
+        pilots.push(Pilot { index, readings, step, change, noise: closest.estimate.noise(), spare_readings });
     }
     drop_faulty(reference, &mut pilots, rejected);
     if pilots.is_empty() {
@@ -118,43 +127,38 @@ pub fn learn(
         add_scaled(&mut scores, 1.0, &try_out(reference, left_out, candidates.collect(), trial)?);
     }
     let lesson = Lesson::new(reference, &all, noise);
-    let belief = match crate::linalg::ascending_order(&scores)[0] {
-        0 => Belief { change: lesson.spread.usual_change(reference) / reference.points.count, ..start },
+    let belief = match ascending_order(&scores)[0] {
+        0 => Belief { change: lesson.spread.usual_parts(reference).iter().sum(), ..start },
         best => lesson.belief(&start, BROAD_SHARES[best - 1]),
     };
     Ok(Some(Learnt { belief, spread: lesson.spread }))
 }
 
 fn drop_faulty(reference: &Reference, pilots: &mut Vec<Pilot>, rejected: &mut Vec<RejectedPilot>) {
-    let readings = reference.points.roots.len();
-    let middle: Vec<f64> =
-        (0..readings).map(|at| median(&pilots.iter().map(|p| p.change[at]).collect::<Vec<_>>())).collect();
-    let distance = |pilot: &Pilot| square_norm(&moved(&pilot.change, -1.0, &middle)) / reference.points.count;
-    let mut noises: Vec<f64> = pilots.iter().map(|pilot| pilot.noise).collect();
-    let has_majority = pilots.len() >= 4;
-    if !has_majority {
-        noises = vec![reference.held_out[0] / reference.unwhiten[0]];
-    }
-    let usual_noise = median(&noises);
-    let usual_distance = median(&pilots.iter().map(distance).collect::<Vec<_>>()).max(usual_noise);
-    // A median of a few distances can be small by chance.
-    let most_distance = (MOST_DISTANCE * (1.0 + 4.0 / pilots.len() as f64)).powi(2) * usual_distance;
-    // A large change leaves a large misfit, even with no noise at all.
-    let usual_change = median(&pilots.iter().map(|pilot| square_norm(&pilot.change)).collect::<Vec<_>>());
-    let most_noise = |change: f64| {
-        let bar = MOST_NOISE * MOST_NOISE * usual_noise;
-        if has_majority {
-            bar * (change / usual_change).max(1.0)
-        } else {
-            bar.max(0.01 * change / reference.points.count)
-        }
+    /// Turns the median of a normal value's square into its mean.
+    const TO_MEAN: f64 = 2.2;
+    let (points, count) = (&reference.points, pilots.len());
+    let across = |figure: &dyn Fn(&Pilot) -> f64| median(&pilots.iter().map(figure).collect::<Vec<_>>());
+    let middle: Vec<f64> = (0..points.roots.len()).map(|at| across(&|pilot| pilot.change[at])).collect();
+    let usual: Parts = std::array::from_fn(|part| {
+        TO_MEAN * across(&|pilot| parts(points, &moved(&pilot.change, -1.0, &middle))[part])
+    });
+    let has_majority = count >= FEWEST_PILOTS;
+    // A large change of shape leaves a large misfit, even with no noise at all.
+    let shape = |pilot: &Pilot| parts(points, &pilot.change)[SHAPE];
+    let (usual_noise, usual_shape) = (across(&|pilot| pilot.noise), across(&shape));
+    let most_noise = |pilot: &Pilot| match has_majority {
+        true => MOST_NOISE * MOST_NOISE * usual_noise * (shape(pilot) / usual_shape).max(1.0),
+        false => (MOST_NOISE * MOST_NOISE * reference.held_out[0] / reference.unwhiten[0]).max(0.01 * shape(pilot)),
     };
     pilots.retain(|pilot| {
         let likeness = Likeness::new(reference, &pilot.change, None);
-        let is_unlike = if has_majority { distance(pilot) > most_distance } else { likeness.departure > 1.0 };
+        let is_unlike =
+            if has_majority { departure(reference, &pilot.change, &middle, usual, count) } else { likeness.departure }
+                > 1.0;
         let reason = if likeness.unresponsive.is_some() || is_unlike {
             "It is unlike the others."
-        } else if pilot.noise > most_noise(square_norm(&pilot.change)) {
+        } else if pilot.noise > most_noise(pilot) {
             "It is far noisier than the others."
         } else {
             return true;
@@ -183,20 +187,26 @@ impl Lesson {
             add_scaled(&mut mean, count.recip(), &pilot.step);
             add_scaled(&mut mean_change, count.recip(), &pilot.change);
         }
-        let (mut directions, mut effect) = (Matrix::zeros(0, weights), f64::MIN_POSITIVE);
+        let (mut directions, mut effects) = (Matrix::zeros(0, weights), [f64::MIN_POSITIVE; 3]);
         for (step, change) in pilots.iter().map(|pilot| (&pilot.step, &pilot.change)).chain([(&unmoved, &unchanged)]) {
             directions.push_row(&moved(step, -1.0, &mean));
-            effect += square_norm(&moved(change, -1.0, &mean_change)) / reference.points.count;
+            add_scaled(&mut effects, 1.0, &parts(&reference.points, &moved(change, -1.0, &mean_change)));
         }
         // The variance of a new unit about a mean that is itself uncertain. Pilots cannot show less than their noise.
-        let variance = effect / (count - 1.0) * (1.0 + count.recip()) + noise / reference.points.count;
-        Self { mean, directions, effect, spread: Spread { count: pilots.len(), mean: mean_change, variance } }
+        let variances =
+            effects.map(|effect| effect / (count - 1.0) * (1.0 + count.recip()) + noise / reference.points.count);
+        Self {
+            mean,
+            directions,
+            effect: effects.iter().sum(),
+            spread: Spread { count: pilots.len(), mean: mean_change, variances },
+        }
     }
 
     fn belief(&self, start: &Belief, broad_share: f64) -> Belief {
         let prior = start.prior.mixed(broad_share, &self.directions, self.effect);
         let firmness = FIRM * self.spread.count as f64 / (self.spread.count as f64 + 4.0);
-        Belief { prior, mean: self.mean.clone(), change: self.spread.variance, firmness, ..*start }
+        Belief { prior, mean: self.mean.clone(), change: self.spread.variances.iter().sum(), firmness, ..*start }
     }
 }
 

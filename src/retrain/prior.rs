@@ -128,7 +128,8 @@ fn output_weights(network: &Network) -> Vec<usize> {
 }
 
 /// The changes in the weights that amount to a gain or an offset on one target or one input.
-pub fn gains_and_offsets(Network { topology, weights }: &Network) -> Vec<Vec<f64>> {
+pub fn gains_and_offsets(network: &Network) -> Vec<Vec<f64>> {
+    let Network { topology, weights } = network;
     let mut directions = Vec::new();
     for (_, own) in (0..topology.outputs.len()).filter_map(|output| topology.output_unit(output)) {
         let (mut gain, mut offset) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
@@ -136,17 +137,19 @@ pub fn gains_and_offsets(Network { topology, weights }: &Network) -> Vec<Vec<f64
         gain[own.clone()].copy_from_slice(&weights[own]);
         directions.extend([gain, offset]);
     }
-    for input in 0..topology.inputs {
-        let (mut gain, mut offset) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
-        for block in &topology.blocks {
-            for (column, _) in block.sources.iter().enumerate().filter(|&(_, &source)| source == input) {
-                for first in block.weights().step_by(block.width()) {
-                    gain[first + column] = weights[first + column];
-                    offset[first + block.width() - 1] += weights[first + column];
-                }
+    (0..topology.inputs).for_each(|input| directions.extend(input_gain_and_offset(network, input)));
+    directions
+}
+
+pub fn input_gain_and_offset(Network { topology, weights }: &Network, input: usize) -> [Vec<f64>; 2] {
+    let (mut gain, mut offset) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
+    for block in &topology.blocks {
+        for (column, _) in block.sources.iter().enumerate().filter(|&(_, &source)| source == input) {
+            for first in block.weights().step_by(block.width()) {
+                gain[first + column] = weights[first + column];
+                offset[first + block.width() - 1] += weights[first + column];
             }
         }
-        directions.extend([gain, offset]);
     }
-    directions
+    [gain, offset]
 }

@@ -1,11 +1,13 @@
 //! The reference unit: its rows, and how well its own model fits them. Every unit is judged against this.
 
 use super::design::{Design, Modes};
-use super::estimate::{Belief, Estimator, LEAST_SLACK};
+use super::estimate::{Belief, Estimator};
+use super::grid::Grid;
+use super::held_out::HeldOut;
 use super::points::{Points, sum_by_target};
 use super::prior::Prior;
 use crate::error::{Result, ensure, fault};
-use crate::linalg::{Matrix, add_scaled, ascending_order, median, square_norm};
+use crate::linalg::{Matrix, add_scaled, median, moved, square_norm};
 use crate::model::{Model, Scaled, Scaling, extent};
 use crate::network::Head;
 use crate::random::sample_rows;
@@ -17,6 +19,9 @@ const PROBE_ROWS: usize = 64;
 const MOST_BALANCE: f64 = 100.0;
 /// Noise below this fraction of a target's variation is rounding.
 const LEAST_NOISE: f64 = 1e-10;
+/// With fewer readings than these to spare, a fit says too little of its own error.
+const FEWEST_SPARE_READINGS: f64 = 3.0;
+const LEAST_SPARE_SHARE: f64 = 0.4;
 /// A unit's own residuals soon outweigh the noise of the reference, which counts as this many readings at most.
 pub const MOST_NOISE_READINGS: f64 = 10.0;
 
@@ -30,8 +35,12 @@ pub struct Reference {
     pub balance: Vec<f64>,
     /// What turns a whitened variance into each target's, in scaled values.
     pub unwhiten: Vec<f64>,
-    /// Of each input, and of each target's readings, in scaled values.
-    pub input_spreads: Vec<f64>,
+    pub grid: Grid,
+    /// The number of its readings, with repeats counted once.
+    pub distinct: f64,
+    /// The targets' variance, whitened.
+    pub variation: f64,
+    /// Of each target's readings, in scaled values.
     pub target_spreads: Vec<f64>,
     pub target_spans: Vec<f64>,
     /// J at the probe rows.
@@ -48,6 +57,10 @@ pub struct Reference {
     pub fitted: Vec<f64>,
     /// The mean square error to expect of each target at points that were not fitted, in scaled values.
     pub held_out: Vec<f64>,
+    /// Each reading's error with its point left out, in scaled values.
+    pub left_out: Vec<f64>,
+    /// Whether it has too few rows for `held_out` to be more than a guess.
+    pub is_short: bool,
     /// Each reading's |r| / (σ √(1 − h)).
     pub roughness: Vec<f64>,
 }
@@ -68,9 +81,6 @@ impl Reference {
         let spread = |values: Vec<f64>| Scaling::standardising(&values).scale;
         let target_spreads: Vec<f64> = (0..targets).map(|target| spread(measured(target).collect())).collect();
         let target_spans = (0..targets).map(|target| extent(measured(target))).map(|[low, high]| high - low).collect();
-        let input_spreads =
-            (0..data.inputs.columns()).map(|input| spread(data.inputs.column(input).collect())).collect();
-
         let balance = balance(&model, &data, &counts);
         let points = Arc::new(Points::new(network, data.inputs.clone(), balanced(&data, &balance)));
         let residuals = points.gap(&points.outputs, &data.targets);
@@ -97,21 +107,25 @@ impl Reference {
         let parameters = estimator.design.freedom(rung);
         let noise = mean_square / (1.0 - parameters / points.count).max(0.25);
 
-        let mean_by_target = |value: &dyn Fn(usize) -> f64| {
-            let sums = sum_by_target(targets, readings, |at| if is_fitted(at) { value(at) } else { 0.0 });
-            sums.iter().zip(&counts).map(|(sum, count)| sum / count).collect::<Vec<_>>()
+        let grid = Grid::new(&data.inputs);
+        let distinct = points.count * grid.distinct_share(&data.inputs);
+        let has_little_to_spare = distinct - parameters < FEWEST_SPARE_READINGS.max(LEAST_SPARE_SHARE * distinct);
+        let (left, firsts) = (moved(&whole, -1.0, &estimate.fitted), grid.first_at_same_point(&data.inputs));
+        let cross = HeldOut::new(&points, &left, leverages, &firsts, has_little_to_spare);
+        let is_short = has_little_to_spare || (cross.is_uneven && !is_plenty(distinct, parameters));
+        let unweighted =
+            |whitened: &[f64]| points.changed(&Matrix::zeros(data.inputs.rows(), targets), whitened).into_values();
+        let mean_squares = |values: &[f64]| {
+            let sums = sum_by_target(targets, readings, |at| values[at] * values[at]);
+            sums.iter()
+                .zip(&counts)
+                .map(|(sum, count)| (sum / count).max(least).max(f64::MIN_POSITIVE))
+                .collect::<Vec<_>>()
         };
-        let (left, slack) =
-            (|at: usize| whole[at] - estimate.fitted[at], |at: usize| (1.0 - leverages[at]).max(LEAST_SLACK));
-        let (own, usual_left) = (mean_by_target(&|at| residuals[at].powi(2)), mean_by_target(&|at| left(at).powi(2)));
-        let usual_slack = mean_by_target(&slack);
-        // Leaving out a corner of the range is extrapolation, and must not rule the mean; so no reading counts as
-        // having less than half the usual slack.
-        let left_out = mean_by_target(&|at| (left(at) / slack(at).max(0.5 * usual_slack[at % targets])).powi(2));
-        let is_short = parameters > 0.5 * points.count;
-        let cross_validated = |m: usize| if is_short { usual_left[m] / usual_slack[m].powi(2) } else { left_out[m] };
-        let fitted: Vec<f64> = (0..targets).map(|m| unwhiten[m] * own[m].max(least)).collect();
-        let held_out = (0..targets).map(|m| fitted[m].max(unwhiten[m] * cross_validated(m))).collect();
+        let (fitted, own) = (mean_squares(&unweighted(&residuals)), mean_squares(&residuals));
+        let held_out = (0..targets).map(|m| fitted[m] * (cross.mean_squares[m] / own[m]).max(1.0)).collect();
+        let left_out = unweighted(&cross.errors);
+        let variation = (0..targets).map(|m| target_spreads[m].powi(2) / unwhiten[m]).sum::<f64>() / targets as f64;
         let roughness =
             residuals.iter().zip(leverages).map(|(r, h)| r.abs() / (noise * (1.0 - h).max(0.05)).sqrt()).collect();
         Ok(Self {
@@ -120,7 +134,9 @@ impl Reference {
             points,
             balance,
             unwhiten,
-            input_spreads,
+            grid,
+            distinct,
+            variation,
             target_spreads,
             target_spans,
             probes,
@@ -131,6 +147,8 @@ impl Reference {
             noise,
             fitted,
             held_out,
+            left_out,
+            is_short,
             roughness,
         })
     }
@@ -146,7 +164,7 @@ impl Reference {
 
     /// Whether this many readings can pin down the whole network, and still show their noise.
     pub fn is_plenty(&self, readings: f64) -> bool {
-        readings >= 2.0 * self.parameters + 20.0
+        is_plenty(readings, self.parameters)
     }
 
     /// Labels are not readings with noise about a curve, so they are not judged as such.
@@ -154,40 +172,14 @@ impl Reference {
         self.model.network.topology.head == Head::Squares
     }
 
-    /// Whether these are the reference's rows in order, give or take a small Δx.
-    pub fn is_near(&self, inputs: &Matrix) -> bool {
-        let rows = inputs.rows();
-        let moved = || (0..rows).map(|row| self.square_distance(inputs.row(row), row)).sum::<f64>();
-        rows == self.data.inputs.rows() && moved() <= 0.01 * inputs.values().len() as f64
-    }
-
-    /// Whether each input varies by at least this share of what the reference's does.
-    pub fn is_as_spread(&self, inputs: &Matrix, share: f64) -> bool {
-        let spread = |input| Scaling::standardising(&inputs.column(input).collect::<Vec<_>>()).scale;
-        let width = |inputs: &Matrix, input| {
-            let [low, high] = extent(inputs.column(input));
-            high - low
-        };
-        (0..inputs.columns()).all(|input| {
-            spread(input) >= share * self.input_spreads[input]
-                && width(inputs, input) >= share * width(&self.data.inputs, input)
-        })
-    }
-
-    /// The reference's rows from the nearest to `input`.
-    pub fn neighbours(&self, input: &[f64]) -> Vec<usize> {
-        ascending_order(&(0..self.data.inputs.rows()).map(|row| self.square_distance(input, row)).collect::<Vec<_>>())
-    }
-
-    fn square_distance(&self, input: &[f64], row: usize) -> f64 {
-        let parts = input.iter().zip(self.data.inputs.row(row)).zip(&self.input_spreads);
-        parts.map(|((a, b), spread)| ((a - b) / spread).powi(2)).sum()
-    }
-
     /// A mean square in scaled values as an rms in a target's own units.
     pub fn rms(&self, target: usize, mean_square: f64) -> f64 {
         mean_square.sqrt() * self.model.target_scaling()[target].scale
     }
+}
+
+fn is_plenty(readings: f64, parameters: f64) -> bool {
+    readings >= 2.0 * parameters + 20.0
 }
 
 /// The prior's variance for each target, averaged over the probe rows.

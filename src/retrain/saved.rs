@@ -128,7 +128,7 @@ impl Retrainer {
                 file.count(spread.as_ref().map_or(0, |spread| spread.count));
                 if let Some(spread) = spread {
                     file.vector(&spread.mean);
-                    file.vector(&[spread.variance]);
+                    file.vector(&spread.variances);
                 }
             }
         }
@@ -179,7 +179,11 @@ impl Retrainer {
             let stepper = Stepper::new(&reference, Some(file.modes(weights, readings)?))?;
             let spread = match file.count()? {
                 0 => None,
-                count => Some(Spread { count, mean: file.vector(&[readings])?, variance: file.positive(&[1])?[0] }),
+                count => Some(Spread {
+                    count,
+                    mean: file.vector(&[readings])?,
+                    variances: file.positive(&[3])?.as_chunks().0[0],
+                }),
             };
             Engine::Checked(Box::new(Checked { family, stepper, spread }))
         };

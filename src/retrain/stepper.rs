@@ -115,7 +115,7 @@ impl Stepper {
             gains_and_offsets(&points.network).iter().map(|step| points.push(step)).collect();
         // Units differ in shape too.
         let mut bent = points.outputs.values().to_vec();
-        bent.iter_mut().zip(&points.roots).for_each(|(y, root)| *y *= *y * root);
+        bent.iter_mut().zip(&points.roots).for_each(|(y, root)| *y = y.powi(2) * root);
         trials.push(bent);
         trials.retain(|trial| square_norm(trial).is_normal());
         trials.iter_mut().for_each(|trial| {
