@@ -11,6 +11,7 @@ import {
   productionLine,
   range,
   rmsOf,
+  simulatedFleet,
   withTargets,
 } from "./support/simulated.mjs";
 
@@ -288,7 +289,8 @@ describe("plans and pilots", () => {
       curve.map((step) => step.row),
       piloted.plan(24),
     );
-    assert.deepEqual(curve[0].inputs, reference.fit.inputs[curve[0].row]);
+    for (const { row, inputs, targets } of curve)
+      assert.deepEqual({ inputs: [inputs], targets: [targets] }, pick(reference.fit, [row]));
     for (const at of range(23)) assert.ok(pooled(curve[at + 1].expectedRms) <= pooled(curve[at].expectedRms));
     for (const count of [4, 24])
       within(pooled(curve[count - 1].expectedRms) / errorFrom(piloted, piloted.plan(count)), 0.6, 2, count);
@@ -377,5 +379,14 @@ test("degenerate references give finite models and reports", () => {
       );
       if (model === cases[0][0] || model === cases[1][0]) within(rmsOf(tuned, unit), 0, 1e-3, "rms");
     }
+  }
+});
+
+test("a network far too small for its data still gives a retrainer", () => {
+  const [reference, unit] = simulatedFleet({ kind: "gas", rows: 600, units: 2, noise: 1e-4 }).map(({ fit }) => fit);
+  for (const hidden of [1, 2, 3, 5]) {
+    const { model } = train(reference, { hidden: [hidden], activation: hidden % 2 ? "sigmoid" : "softplus" });
+    const { report } = new Retrainer(model, reference, { pilots: [unit] }).retrain(unit);
+    assert.ok(pooled(report.rmsAfter) < pooled(report.rmsBefore));
   }
 });

@@ -43,11 +43,13 @@ impl Retrainer {
         let (mut csv, model) = (Csv::default(), self.model());
         ["order", "reference row"].iter().for_each(|name| csv.text(name));
         (0..model.input_scaling().len()).for_each(|input| csv.text(&input_label(model, input)));
-        (0..model.target_scaling().len())
-            .for_each(|target| csv.text(&format!("{} expected rms", model.target_label(target))));
+        for suffix in ["", " expected rms"] {
+            (0..model.target_scaling().len()).for_each(|target| csv.text(&(model.target_label(target) + suffix)));
+        }
         csv.end_row();
         for (index, step) in self.plan_curve(count)?.iter().enumerate() {
-            for values in [&[index as f64 + 1.0, step.row as f64][..], &step.inputs, &step.expected_rms] {
+            for values in [&[index as f64 + 1.0, step.row as f64][..], &step.inputs, &step.targets, &step.expected_rms]
+            {
                 values.iter().for_each(|&value| csv.number(value));
             }
             csv.end_row();

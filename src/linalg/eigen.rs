@@ -19,11 +19,22 @@ impl Eigen {
     pub fn new(matrix: &Matrix) -> Result<Self> {
         let (size, columns) = (matrix.rows(), matrix.columns());
         ensure!(size == columns, InvalidData, "a {size} × {columns} matrix is not square");
-        ensure!(super::all_finite(matrix.values()), Numerical, "the matrix has values that are not finite");
         ensure!(size <= limits::DENSE_WEIGHTS, Limit, "the matrix is over the limit of {} rows", limits::DENSE_WEIGHTS);
+        ensure!(super::all_finite(matrix.values()), InvalidData, "the matrix has values that are not finite");
         let rounding = 1e-9 * matrix.values().iter().fold(0.0, |largest, value| value.abs().max(largest));
         let is_symmetric = (0..size).all(|i| (0..i).all(|j| (matrix[(i, j)] - matrix[(j, i)]).abs() <= rounding));
         ensure!(is_symmetric, InvalidData, "the matrix is not symmetric");
+        Self::of_upper_triangle(matrix)
+    }
+
+    /// For a product that is symmetric but for rounding, which cancellation can make large.
+    pub(crate) fn of_upper_triangle(matrix: &Matrix) -> Result<Self> {
+        let size = matrix.rows();
+        ensure!(
+            super::all_finite(matrix.values()),
+            Numerical,
+            "a matrix overflows: the weights or the data are too large"
+        );
         if size == 0 {
             return Ok(Self { values: Vec::new(), vectors: Matrix::default() });
         }

@@ -32,7 +32,7 @@ impl Activation {
         match self {
             Sigmoid => through_exponential::<false>(values),
             Tanh => through_exponential::<true>(values),
-            Softplus => values.iter_mut().for_each(|a| *a = softplus(*a)),
+            Softplus => values.chunks_mut(CHUNK).for_each(softplus_of_chunk),
             Relu => values.iter_mut().for_each(|a| *a = if *a < 0.0 { 0.0 } else { *a }),
             Linear | Softmax => {}
         }
@@ -44,7 +44,12 @@ impl Activation {
         match self {
             Sigmoid => pairs.for_each(|(slope, z)| *slope = z * (1.0 - z)),
             Tanh => pairs.for_each(|(slope, z)| *slope = 1.0 - z * z),
-            Softplus => pairs.for_each(|(slope, z)| *slope = -(-z).exp_m1()),
+            Softplus => {
+                // 1 − e⁻ᶻ, with no cancellation.
+                pairs.for_each(|(slope, z)| *slope = 0.5 * z);
+                Tanh.apply(slopes);
+                slopes.iter_mut().for_each(|tanh| *tanh = 2.0 * *tanh / (1.0 + *tanh));
+            }
             Relu => pairs.for_each(|(slope, z)| *slope = f64::from(*z > 0.0)),
             Linear | Softmax => slopes.fill(1.0),
         }
@@ -61,8 +66,22 @@ impl Activation {
     }
 }
 
-pub(super) fn softplus(a: f64) -> f64 {
-    (if a < 0.0 { 0.0 } else { a }) + (-a.abs()).exp().ln_1p()
+const CHUNK: usize = 32;
+
+/// max(a, 0) + ln(1 + u) with u = e^−|a|. The logarithm is 2 atanh s, where s = u / (2 + u) is at most a third.
+fn softplus_of_chunk(values: &mut [f64]) {
+    let mut s = [0.0; CHUNK];
+    s.iter_mut().zip(&*values).for_each(|(s, a)| *s = -a.abs());
+    Sigmoid.apply(&mut s[..values.len()]);
+    s.iter_mut().for_each(|s| *s /= 2.0 - *s);
+    let mut series = [0.0; CHUNK];
+    for term in (0..16).rev() {
+        let coefficient = 2.0 / f64::from(2 * term + 1);
+        series.iter_mut().zip(&s).for_each(|(sum, s)| *sum = *sum * (s * s) + coefficient);
+    }
+    for ((a, s), series) in values.iter_mut().zip(s).zip(series) {
+        *a = (if *a < 0.0 { 0.0 } else { *a }) + s * series;
+    }
 }
 
 /// Adding 1.5 × 2⁵² rounds to a whole number, which with the bias of 1023 lands in the low bits as an exponent.
@@ -125,11 +144,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sigmoid_and_tanh_agree_with_the_library() {
+    fn the_kernels_agree_with_the_library() {
         let sweep = (-40_000..=40_000).map(|i| f64::from(i) * 1.0007e-3);
         let points: Vec<f64> = sweep.chain([1e-300, -1e-20, 1e-9, 300.0, -300.0, 699.0, -699.0, 0.0]).collect();
         let sigmoid: fn(f64) -> f64 = |a| 1.0 / (1.0 + (-a).exp());
-        for (activation, exact) in [(Sigmoid, sigmoid), (Tanh, f64::tanh)] {
+        let softplus: fn(f64) -> f64 = |a| a.max(0.0) + (-a.abs()).exp().ln_1p();
+        for (activation, exact) in [(Sigmoid, sigmoid), (Tanh, f64::tanh), (Softplus, softplus)] {
             let mut values = points.clone();
             activation.apply(&mut values);
             for (&a, value) in points.iter().zip(values) {

@@ -4,7 +4,6 @@
 //! Under cross-entropy the engine stops at the outputs' summed inputs a, and the sigmoid or softmax is applied here.
 //! Then ∂E/∂a = y − t for every loss, and no logarithm meets a rounded-off probability.
 
-use super::activation::softplus;
 use super::{Activation, topology::Block};
 use crate::error::{Result, ensure};
 use crate::linalg::Matrix;
@@ -89,6 +88,7 @@ impl Head {
     /// One output's share of a pattern's cross-entropy. `all` runs over the summed inputs of the pattern's outputs.
     pub fn cross_entropy(self, a: f64, y: f64, target: f64, all: impl Iterator<Item = f64> + Clone) -> f64 {
         let entropy = |p: f64| if p > 0.0 { -p * p.ln() } else { 0.0 };
+        let softplus = |a: f64| a.max(0.0) + (-a.abs()).exp().ln_1p();
         if self == Self::Logistic {
             target * softplus(-a) + (1.0 - target) * softplus(a) - entropy(target) - entropy(1.0 - target)
         } else {

@@ -4,7 +4,7 @@ use super::Point;
 use crate::linalg::{dot, square_norm};
 
 /// Fractions of the size of B. Below the least, rounding in B outweighs μ.
-const FIRST: f64 = 1e-4;
+const FIRST: f64 = 1e-6;
 const FIRST_NEAR_MINIMUM: f64 = 1e-9;
 const LEAST: f64 = 1e-15;
 const MOST: f64 = 1e8;
@@ -35,7 +35,7 @@ impl Damping {
                 let promised = 0.5 * (damping * square_norm(&step) - dot(&step, &from.gradient));
                 // Nielsen's rule, but free to fall faster: a network's curvature spans many decades.
                 let kept = (from.value - to.value) / promised;
-                self.present = Some(damping * (1.0 - (2.0 * kept - 1.0).powi(3)).max(0.1));
+                self.present = Some(damping * (1.0 - (2.0 * kept - 1.0).powi(3)).max(0.03));
                 return Some(to);
             }
             damping *= growth;

@@ -166,7 +166,7 @@ impl Design {
 }
 
 fn strong_part(gram: &Matrix) -> Result<(Vec<f64>, Matrix)> {
-    let Eigen { mut values, mut vectors } = Eigen::new(gram)?;
+    let Eigen { mut values, mut vectors } = Eigen::of_upper_triangle(gram)?;
     let floor = values.first().map_or(0.0, |strongest| WEAKEST * strongest).max(f64::MIN_POSITIVE);
     values.retain(|&value| value > floor);
     vectors.truncate(values.len());

@@ -38,7 +38,7 @@ pub use uncertainty::Intervals;
 use crate::dataset::{Dataset, check_finite};
 use crate::error::{Error, Result, ensure, fault};
 use crate::linalg::{Matrix, add_scaled, multiply};
-use crate::model::{Model, to_own_units, to_scaled};
+use crate::model::{Model, to_scaled};
 use crate::network::{Network, check_result};
 use checked::Checked;
 use estimate::Belief;
@@ -105,7 +105,7 @@ impl Retrainer {
         model.network.topology.check_dense("a retrainer")?;
         let (mut model, data) = (model.clone(), model.scale(reference).map_err(|error| error.within("the reference"))?);
         model.widen_range(reference.inputs(), |row| reference.is_fitted(row));
-        Reference::new(model, data, None)
+        Reference::new(model, [reference.inputs().clone(), reference.targets().clone()], data.weights, None)
     }
 
     fn unhashed(reference: Reference, engine: Engine) -> Self {
@@ -200,8 +200,8 @@ impl Retrainer {
     /// The bare step for many units at the reference's inputs, unchecked. A row in: one unit's targets, flattened.
     /// A row out: its weights, for [`Model::with_weights`].
     pub fn step_many(&self, mut targets: Matrix) -> Result<Matrix> {
-        let Reference { model, data, .. } = &self.reference;
-        let (columns, readings, weights) = (targets.columns(), data.targets.values().len(), model.network.weights());
+        let Reference { model, given: [_, own_targets], .. } = &self.reference;
+        let (columns, readings, weights) = (targets.columns(), own_targets.values().len(), model.network.weights());
         let fits = columns == readings || targets.rows() == 0;
         ensure!(fits, InvalidData, "a unit has {columns} targets, but the reference's rows hold {readings}");
         Matrix::check_size(targets.rows().max(readings), weights.len())?;
@@ -215,8 +215,7 @@ impl Retrainer {
             response.scale_rows(&per_own_unit.cycle().take(readings).collect::<Vec<_>>());
             response
         });
-        let mut own_targets = data.targets.clone();
-        to_own_units(&mut own_targets, model.target_scaling());
+
         let mut stepped = Matrix::new(targets.rows(), weights.len(), weights.repeat(targets.rows()))?;
         if targets.rows() > 0 {
             targets
@@ -267,11 +266,10 @@ impl Retrainer {
         while steps.len() < count
             && let Some(row) = planner.next()
         {
-            let mut inputs = self.reference.data.inputs.select_rows(&[row]);
-            to_own_units(&mut inputs, self.model().input_scaling());
+            let [inputs, targets] = self.reference.given.each_ref().map(|given| given.row(row).to_vec());
             let expected_rms = planner.expected_rms();
             check_result(&expected_rms)?;
-            steps.push(PlanStep { row, inputs: inputs.into_values(), expected_rms });
+            steps.push(PlanStep { row, inputs, targets, expected_rms });
         }
         Ok(steps)
     }

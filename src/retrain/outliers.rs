@@ -16,8 +16,10 @@ const ROUGHNESS: f64 = 2.0;
 const HELD_OUT: f64 = 2.0;
 /// And by this fraction of the unit's change of shape: with next to no noise, the misfit of that change would qualify.
 const CHANGE: f64 = 0.05;
-/// From few rows and with no pilots, a sharp part of the change would too.
-const CHANGE_UNGUIDED: f64 = 0.3;
+/// A sharp part of the change can miss by this fraction, though by no more than so many standard deviations, unless
+/// there are few rows and no pilots to place it.
+const SHARP_CHANGE: f64 = 0.3;
+const SHARP_DEVIATIONS: f64 = 12.0;
 /// The bar for nomination, as a fraction of the bar for confirmation.
 const NOMINATION: f64 = 0.55;
 /// Past one row in this many, it is the unit that is bad.
@@ -146,8 +148,9 @@ struct Judge<'a> {
 impl<'a> Judge<'a> {
     fn new(reference: &'a Reference, sketch: &Sketch, noise: f64) -> Self {
         let is_guided = sketch.estimator.has_pilots() || reference.is_plenty(sketch.points().count);
-        let floor = if is_guided { CHANGE } else { CHANGE_UNGUIDED }.powi(2)
-            * parts(sketch.points(), &sketch.estimate.fitted)[SHAPE];
+        let shape = parts(sketch.points(), &sketch.estimate.fitted)[SHAPE];
+        let most = if is_guided { SHARP_DEVIATIONS.powi(2) * noise } else { f64::INFINITY };
+        let floor = (SHARP_CHANGE.powi(2) * shape).min(most).max(CHANGE.powi(2) * shape);
         Self { reference, noise, floor, deviations: DEVIATIONS * (1.0 + 2.0 / sketch.estimate.readings) }
     }
 

@@ -23,7 +23,7 @@ impl Paper {
         let network = &reference.model.network;
         let mut hessian = network.topology.hessian(&network.weights, reference.data.batch(), Order::Exact);
         hessian.add_to_diagonal(reference.model.weight_decay());
-        let Eigen { values, vectors } = Eigen::new(&hessian)?;
+        let Eigen { values, vectors } = Eigen::of_upper_triangle(&hessian)?;
         let (highest, lowest) = (values[0], values[values.len() - 1]);
         let largest = highest.abs().max(lowest.abs()).max(f64::MIN_POSITIVE);
         // A minimum has no negative curvature, so the negative eigenvalues show how small a one can be trusted.

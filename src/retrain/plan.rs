@@ -29,8 +29,10 @@ const UNLUCKY_CHANGE: f64 = 2.5;
 pub struct PlanStep {
     /// The reference's row to measure.
     pub row: usize,
-    /// Its inputs.
+    /// The reference's inputs there.
     pub inputs: Vec<f64>,
+    /// Its targets there, for a rig that sets those.
+    pub targets: Vec<f64>,
     /// The error to expect of a usual unit, per target, from this row and those before it.
     pub expected_rms: Vec<f64>,
 }

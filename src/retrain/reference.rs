@@ -8,7 +8,7 @@ use super::points::{Points, sum_by_target};
 use super::prior::Prior;
 use crate::error::{Result, ensure, fault};
 use crate::linalg::{Matrix, add_scaled, median, moved, square_norm};
-use crate::model::{Model, Scaled, Scaling, extent};
+use crate::model::{Model, Scaled, Scaling, extent, to_scaled};
 use crate::network::Head;
 use crate::random::sample_rows;
 use std::sync::Arc;
@@ -27,7 +27,9 @@ pub const MOST_NOISE_READINGS: f64 = 10.0;
 
 pub struct Reference {
     pub model: Model,
-    /// With the weights that the dataset gave.
+    /// Its inputs and targets in their own units.
+    pub given: [Matrix; 2],
+    /// Scaled, with the weights that the dataset gave.
     pub data: Scaled,
     /// With those weights times `balance`.
     pub points: Arc<Points>,
@@ -67,7 +69,9 @@ pub struct Reference {
 
 impl Reference {
     /// `saved` holds the factors, if they were found before.
-    pub fn new(model: Model, data: Scaled, saved: Option<Modes>) -> Result<Self> {
+    pub fn new(model: Model, given: [Matrix; 2], weights: Option<Matrix>, saved: Option<Modes>) -> Result<Self> {
+        let inputs = to_scaled(given[0].clone(), model.input_scaling());
+        let data = Scaled { inputs, targets: to_scaled(given[1].clone(), model.target_scaling()), weights };
         let network = &model.network;
         let (targets, readings) = (data.targets.columns(), data.targets.values().len());
         let is_fitted = |at: usize| data.weights.as_ref().is_none_or(|weights| weights.values()[at] > 0.0);
@@ -130,6 +134,7 @@ impl Reference {
             residuals.iter().zip(leverages).map(|(r, h)| r.abs() / (noise * (1.0 - h).max(0.05)).sqrt()).collect();
         Ok(Self {
             model,
+            given,
             data,
             points,
             balance,

@@ -14,7 +14,7 @@ use super::{Engine, Retrainer};
 use crate::checksum::crc32;
 use crate::error::{Error, Result, ensure, fault};
 use crate::linalg::{Matrix, first_beyond};
-use crate::model::{Model, Scaled};
+use crate::model::Model;
 
 const MAGIC: &[u8; 8] = b"MLPRETRN";
 const VERSION: u32 = 1;
@@ -102,13 +102,12 @@ impl<'a> Reader<'a> {
 impl Retrainer {
     /// One versioned binary file with a checksum. A station that loads it needs no training data.
     pub fn save(&self) -> Vec<u8> {
-        let Reference { model, data, estimator, .. } = &self.reference;
+        let Reference { model, given, data, estimator, .. } = &self.reference;
         let (mut file, json) = (Writer(MAGIC.to_vec()), model.to_json());
         file.count(VERSION as usize);
         file.count(json.len());
         file.0.extend(json.as_bytes());
-        file.matrix(&data.inputs);
-        file.matrix(&data.targets);
+        given.iter().for_each(|matrix| file.matrix(matrix));
         file.matrix(data.weights.as_ref().unwrap_or(&Matrix::zeros(data.targets.rows(), 0)));
         file.modes(&estimator.design.modes);
         match &self.engine {
@@ -166,7 +165,7 @@ impl Retrainer {
             return Err(damaged("a reading's weight is below 0"));
         }
         let modes = file.modes(weights, readings)?;
-        let reference = Reference::new(model, Scaled { inputs, targets, weights: precisions }, Some(modes))?;
+        let reference = Reference::new(model, [inputs, targets], precisions, Some(modes))?;
 
         let engine = if file.count()? == 0 {
             Engine::Paper(Paper { cutoff: file.vector(&[1])?[0], inverse: file.matrix(Some(weights), &[weights])? })

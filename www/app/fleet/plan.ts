@@ -15,7 +15,7 @@ export class Plan {
   readonly #bench: Bench;
   readonly #settings: Settings;
   readonly #plot: Plot;
-  #steps: (PlanStep & { targets: number[] })[] = [];
+  #steps: PlanStep[] = [];
   #names: Calibrated["names"] = { inputs: [], targets: [] };
   #target = 0;
 
@@ -38,11 +38,11 @@ export class Plan {
     showError(this.#part("plan-error"));
   }
 
-  async load({ names, reference }: Calibrated): Promise<void> {
+  async load({ names }: Calibrated): Promise<void> {
     const slider = this.#part<HTMLInputElement>("slider");
     this.#names = names;
     try {
-      this.#steps = await this.#bench.call("planCurve", MOST_POINTS, reference);
+      this.#steps = await this.#bench.call("planCurve", MOST_POINTS);
       slider.max = String(this.#steps.length);
       this.draw(this.#target);
     } catch (error) {

@@ -1,7 +1,6 @@
 // Holds the tables, the retrainer and the units, so that the page gets only what it shows.
 import { type FleetOptions, type FleetStage, Retrainer, readTable, type Tolerance } from "mlp-retrain/slim";
 import { calibrateFleet } from "mlp-retrain/worker";
-import { measuredAt } from "../shared/numbers.js";
 import { report, serve } from "../shared/serve.js";
 import type { Role } from "../tables/roles.js";
 import { readSheets, type Sheets, type Source } from "../tables/sheets.js";
@@ -72,11 +71,7 @@ const api = {
 
   detail: (at: number) => detailOf(retrainer, units[at]),
 
-  /** With the reference's targets, since it is often those that a rig sets. */
-  planCurve(count: number, reference: string) {
-    const { readings } = bySerial().get(reference) as Unit;
-    return retrainer.planCurve(count).map((step) => ({ ...step, targets: measuredAt(readings, step.row) }));
-  },
+  planCurve: (count: number) => retrainer.planCurve(count),
 
   fewestPoints: (tolerance: Tolerance) => retrainer.smallestPlan(tolerance)?.length,
 

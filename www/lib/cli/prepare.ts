@@ -69,10 +69,12 @@ pilots, which teach it how units vary. With a tolerance, it gives the shortest p
   },
 };
 
-/** A retrainer keeps its inputs scaled, so their last digits are rounding. */
-const setting = (input: number) => String(Number(input.toPrecision(12)));
-
 function describePlan(plan: PlanStep[], inputs: string[], targets: string[]): string {
-  const rows = plan.map((step, at) => [String(at + 1), ...step.inputs.map(setting), ...step.expectedRms.map(figure)]);
-  return columnsOfText([["point", ...inputs, ...targets.map((name) => `${name} expected rms`)], ...rows], 0);
+  const rows = plan.map((step, at) =>
+    [at + 1, ...step.inputs, ...step.targets, ...step.expectedRms.map(figure)].map(String),
+  );
+  return columnsOfText(
+    [["point", ...inputs, ...targets, ...targets.map((name) => `${name} expected rms`)], ...rows],
+    0,
+  );
 }
