@@ -86,7 +86,8 @@ test("a tolerance changes the yield, and every download is the library's own fil
     await limit.fill(String(tolerance.rms));
     assert.ok(summary.failed > expected.summary.failed && summary.ok > 0, "the tolerance must split the fleet");
     await shows(part(page, "failed"), summary.failed);
-    await shows(part(page, "yield"), 100 * summary.yield);
+    // A yield is rounded down, so that 100% means every unit.
+    await shows(part(page, "yield"), Math.floor(1000 * summary.yield) / 10);
     const fewest = retrainer.smallestPlan(tolerance);
     await shows(part(page, "advice"), fewest ? new RegExp(`^A plan of ${fewest.length} point`) : /^No plan/);
     const planned = await cellsOf(part(page, "plan").locator("tbody tr"));

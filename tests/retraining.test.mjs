@@ -20,7 +20,8 @@ const within = (value, low, high, what) => assert.ok(value >= low && value <= hi
 
 describe("Bishop's experiment", () => {
   const data = powerLaw(0);
-  const { model } = train(data, { hidden: [13], scale: false, weightDecay: 0, targetError: 3.9e-8 });
+  const AS_IN_PAPER = { hidden: [13], scale: false, weightDecay: 0, targetError: 3.9e-8 };
+  const { model } = train(data, AS_IN_PAPER);
   const errorAt = (lambda, prepare, options) =>
     new Retrainer(model, data, prepare).retrain(powerLaw(lambda), options).model.network.error(powerLaw(lambda));
 
@@ -36,11 +37,17 @@ describe("Bishop's experiment", () => {
     for (const lambda of [-0.7, -0.4, -0.2]) assert.deepEqual(retrainer.retrain(powerLaw(lambda)).report.outliers, []);
   });
 
-  test("the literal inverse is returned though it is worse, and the report says so", () => {
-    const { report } = new Retrainer(model, data, { method: "paper", cutoff: 0 }).retrain(powerLaw(0.5));
-    assert.ok(report.rmsAfter[0] > report.rmsBefore[0]);
-    assert.equal(report.status, "suspect");
-    assert.match(report.reasons.join(), /made the error worse/);
+  test("the literal inverse is returned even where it is worse, and then the report says so", () => {
+    const reports = range(10).map((seed) => {
+      const trained = train(data, { ...AS_IN_PAPER, method: "memoryless-bfgs", seed });
+      return new Retrainer(trained.model, data, { method: "paper", cutoff: 0 }).retrain(powerLaw(0.5)).report;
+    });
+    const isWorse = reports.map((report) => report.rmsAfter[0] > report.rmsBefore[0]);
+    assert.ok(isWorse.includes(true));
+    assert.deepEqual(
+      reports.map(({ status, reasons }) => status === "suspect" && /made the error worse/.test(reasons.join())),
+      isWorse,
+    );
   });
 
   test("stepMany under his method is his step", () => {

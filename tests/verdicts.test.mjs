@@ -9,7 +9,7 @@ const slipped = (data, slips) =>
   withTargets(data, (value, row, target) => value + (target === 0 ? (slips[row] ?? 0) : 0));
 
 for (const [kind, rows] of [
-  ["thermistor", 40],
+  ["thermistor", 50],
   ["pressure", 120],
   ["gas", 200],
 ]) {

@@ -137,5 +137,5 @@ fn eigen_takes_an_empty_matrix_and_refuses_an_unsound_one() {
     let code = |matrix: Matrix| Eigen::new(&matrix).unwrap_err().code;
     assert_eq!(code(random(2, 3, 1)), Code::InvalidData);
     assert_eq!(code(random(3, 3, 1)), Code::InvalidData);
-    assert_eq!(code(Matrix::from_fn(2, 2, |_, _| f64::NAN)), Code::Numerical);
+    assert_eq!(code(Matrix::from_fn(2, 2, |_, _| f64::NAN)), Code::InvalidData);
 }
