@@ -171,3 +171,20 @@ test("the Rust example calibrates a CSV, and names a missing column", (t) => {
   assert.equal(refused.status, 1);
   assert.match(refused.stderr, /bar/);
 });
+
+test("one row gets the same bits alone as among others", () => {
+  for (const [sizes, activation] of [
+    [[1, 13, 1], "sigmoid"],
+    [[4, 9, 16, 5], "tanh"],
+    [[7, 6, 4], "softplus"],
+  ]) {
+    const model = Model.fromNetwork(Network.layered(sizes, { activation }));
+    const rows = Array.from({ length: 125 }, (_, row) =>
+      Array.from({ length: sizes[0] }, (_, input) => Math.sin(row + 3 * input)),
+    );
+    assert.deepEqual(
+      rows.map((row) => model.predictOne(row)),
+      model.predict(rows),
+    );
+  }
+});

@@ -50,13 +50,18 @@ pub(crate) fn scale(vector: &mut [f64], factor: f64) {
 }
 
 /// The index of the first value that is NaN, or larger in size than `limit`.
+#[inline]
 pub(crate) fn first_beyond(values: &[f64], limit: f64) -> Option<usize> {
-    let is_within = |value: &f64| value.abs() <= limit;
-    // The usual answer comes from a loop with no early exit, which vectorises.
-    if values.iter().fold(true, |all, value| all & is_within(value)) {
+    // The usual answer comes from a sum of sizes, which has no branch and keeps a NaN.
+    let (fours, rest) = values.as_chunks::<4>();
+    let add = |sum: f64x2, [a, b, c, d]: &[f64; 4]| {
+        sum + (f64x2::from_array([*a, *b]).abs() + f64x2::from_array([*c, *d]).abs())
+    };
+    let [even, odd] = fours.iter().fold(f64x2::ZERO, add).to_array();
+    if rest.iter().fold(even + odd, |sum, value| sum + value.abs()) <= limit {
         return None;
     }
-    values.iter().position(|value| !is_within(value))
+    values.iter().position(|value| value.is_nan() || value.abs() > limit)
 }
 
 pub(crate) fn all_finite(values: &[f64]) -> bool {

@@ -82,6 +82,10 @@ pub fn multiply<const ADD: bool>(c: &mut [f64], c_stride: usize, a: View, b: Vie
     let mut row = 0;
     // SAFETY: every tile lies within rows × columns, and the extents were checked above and in `View::new`.
     unsafe {
+        while columns == 1 && start.a_column == 1 && start.b_row == 1 && row + 4 <= rows {
+            column_tile::<ADD>(start.at(row, 0, 0));
+            row += 4;
+        }
         while row + 4 <= rows {
             strip::<4, 2, ADD>(start.at(row, 0, 0), columns);
             row += 4;
@@ -142,6 +146,32 @@ unsafe fn tile<const R: usize, const V: usize, const PAIR: bool, const ADD: bool
                 let sum = if ADD { sums[r][v] + load::<PAIR>(c) } else { sums[r][v] };
                 if PAIR { c.cast::<f64x2>().write_unaligned(sum) } else { *c = sum.to_array()[0] }
             }
+        }
+    }
+}
+
+/// Four rows against a single column, which would leave half of each lane idle in [`tile`]. The lanes hold two rows
+/// instead. Each sum is taken in the same order, so one pattern gets the same bits alone as in a block.
+#[inline(always)]
+unsafe fn column_tile<const ADD: bool>(at: Cursor) {
+    let mut sums = [f64x2::ZERO; 2];
+    // SAFETY: the caller vouches for four contiguous rows of A, a contiguous column of B, and four values of C.
+    unsafe {
+        let product =
+            |row: usize, k: usize| (load::<true>(at.a.add(row * at.a_row + k)) * load::<true>(at.b.add(k))).to_array();
+        for k in (0..at.depth / 2).map(|pair| 2 * pair) {
+            for (half, sum) in sums.iter_mut().enumerate() {
+                let (upper, lower) = (product(2 * half, k), product(2 * half + 1, k));
+                *sum = *sum + f64x2::from_array([upper[0], lower[0]]) + f64x2::from_array([upper[1], lower[1]]);
+            }
+        }
+        let [[a, b], [c, d]] = [sums[0].to_array(), sums[1].to_array()];
+        for (row, mut sum) in [a, b, c, d].into_iter().enumerate() {
+            if at.depth % 2 == 1 {
+                sum += *at.a.add(row * at.a_row + at.depth - 1) * *at.b.add(at.depth - 1);
+            }
+            let c = at.c.add(row * at.c_row);
+            *c = if ADD { sum + *c } else { sum };
         }
     }
 }

@@ -14,6 +14,7 @@ use super::tangent::Order;
 use super::topology::{Block, Topology};
 use crate::linalg::{Matrix, dot, multiply_each, multiply_transposed};
 use std::ops::Range;
+use std::slice::ChunksExactMut;
 
 /// The most values held as bracketed products at a time.
 const PRODUCT_VALUES: usize = 1 << 22;
@@ -76,22 +77,24 @@ impl Topology {
         diagonal
     }
 
-    fn unpack(&self, mut packed: &[f64], hessian: &mut Matrix) {
+    fn unpack(&self, packed: &[f64], hessian: &mut Matrix) {
+        let (size, cells, mut sums) = (self.weight_count, hessian.values_mut(), packed.iter());
         for (index, lower) in self.blocks.iter().enumerate() {
+            let width = lower.width();
             for i in lower.rows.clone() {
-                for upper in &self.blocks[index..] {
-                    let is_same = lower.rows == upper.rows;
-                    for k in partners(upper, i) {
-                        let (row, column) = (first_weight(lower, i), first_weight(upper, k));
-                        for j in 0..lower.width() {
-                            let first = if is_same { j } else { 0 };
-                            let sums;
-                            (sums, packed) = packed.split_at(upper.width() - first);
-                            let cells = &mut hessian.row_mut(row + j)[column + first..];
-                            cells.iter_mut().zip(sums).for_each(|(cell, sum)| *cell += sum);
-                            if is_same {
-                                (j..).zip(sums).for_each(|(l, sum)| hessian[(row + l, column + j)] = *sum);
-                            }
+                let (first_row, own) = (first_weight(lower, i) * size, first_weight(lower, i)..lower.weights().end);
+                for corner in own.step_by(width).map(|column| first_row + column) {
+                    for j in 0..width {
+                        for (l, &sum) in (j..width).zip(&mut sums) {
+                            (cells[corner + j * size + l], cells[corner + l * size + j]) = (sum, sum);
+                        }
+                    }
+                }
+                for upper in &self.blocks[index + 1..] {
+                    for corner in upper.weights().step_by(upper.width()).map(|column| first_row + column) {
+                        for j in 0..width {
+                            let row = &mut cells[corner + j * size..][..upper.width()];
+                            row.iter_mut().zip(&mut sums).for_each(|(cell, sum)| *cell += sum);
                         }
                     }
                 }
@@ -113,15 +116,21 @@ struct Products {
 impl Products {
     fn form(&mut self, pass: &Pass, index: usize, order: Order) {
         let (blocks, z, sigma) = (&pass.topology.blocks[index..], &pass.rows.values, &pass.rows.errors);
-        let push = |rows: &mut Rows, a: &[f64], b: &[f64]| rows.values.extend(a.iter().zip(b).map(|(a, b)| a * b));
-        self.values.zero(0, z.count);
-        self.errors.zero(0, z.count);
+        let later = if order == Order::Exact { &blocks[1..] } else { &[] };
+        self.values.reshape(blocks.iter().map(|upper| pair_count(&blocks[0], upper)).sum(), z.count);
+        self.errors.reshape(later.iter().map(|upper| blocks[0].width() * upper.rows.len()).sum(), z.count);
+        let [mut values, mut errors] =
+            [&mut self.values, &mut self.errors].map(|rows| rows.values.chunks_exact_mut(z.count));
+        let push = |rows: &mut ChunksExactMut<f64>, a: &[f64], b: &[f64]| {
+            let row = rows.next().unwrap_or_default();
+            row.iter_mut().zip(a).zip(b).for_each(|((product, a), b)| *product = a * b);
+        };
         for (distance, upper) in blocks.iter().enumerate() {
             for (position, &j) in blocks[0].sources.iter().enumerate() {
                 let first = if distance == 0 { position } else { 0 };
-                upper.sources[first..].iter().for_each(|&l| push(&mut self.values, z.row(j), z.row(l)));
+                upper.sources[first..].iter().for_each(|&l| push(&mut values, z.row(j), z.row(l)));
                 if distance > 0 && order == Order::Exact {
-                    upper.rows.clone().for_each(|k| push(&mut self.errors, z.row(j), sigma.row(k)));
+                    upper.rows.clone().for_each(|k| push(&mut errors, z.row(j), sigma.row(k)));
                 }
             }
         }

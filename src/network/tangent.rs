@@ -54,7 +54,7 @@ impl Topology {
                     }
                 };
                 pass.change_values(0, &[0..0, 0..self.row_count], moved_weights);
-                pass.change_errors(0, Order::Exact, moved_weights, target_changes.as_deref());
+                pass.change_errors(0, self.inputs, Order::Exact, moved_weights, target_changes.as_deref());
                 add_products(self, &pass.rows.error_changes, &pass.rows.values, &mut change);
                 add_products(self, &pass.rows.errors, &pass.rows.value_changes, &mut change);
             }
@@ -79,7 +79,7 @@ impl Pass<'_> {
         value_changes.row_mut(row).copy_from_slice(slopes.row(row));
         let changed = [row..row + 1, self.topology.blocks[index].rows.end..self.topology.row_count];
         self.change_values(index + 1, &changed, None);
-        self.change_errors(index, order, None, None);
+        self.change_errors(index, row, order, None, None);
         changed
     }
 
@@ -102,8 +102,15 @@ impl Pass<'_> {
         self.topology.head.through_link(&mut seeds.values, &outputs.values, outputs.count);
     }
 
-    /// Back from the outputs to block `first`.
-    fn change_errors(&mut self, first: usize, order: Order, moved_weights: Option<&[f64]>, targets: Option<&[f64]>) {
+    /// Back from the outputs to row `floor` of block `first`.
+    fn change_errors(
+        &mut self,
+        first: usize,
+        floor: usize,
+        order: Order,
+        moved_weights: Option<&[f64]>,
+        targets: Option<&[f64]>,
+    ) {
         let Buffers { slopes, errors, bends, value_changes, error_changes, precisions, seeds, .. } = self.rows;
         if let Some(target_changes) = targets {
             add_scaled(&mut seeds.values, -1.0, target_changes);
@@ -112,17 +119,23 @@ impl Pass<'_> {
             multiply_each(&mut seeds.values, &precisions.values);
         }
         error_changes.seed(self.topology, seeds);
-        let blocks = &self.topology.blocks[first..];
-        for block in blocks.iter().rev() {
-            let own = error_changes.get_mut(&block.rows);
-            multiply_each(own, slopes.get(&block.rows));
+        for block in self.topology.blocks[first..].iter().rev() {
+            let rows = block.rows.start.max(floor)..block.rows.end;
+            let (own, slopes) = (error_changes.get_mut(&rows), slopes.get(&rows));
             if order == Order::Exact {
-                let bent = bends.get(&block.rows).iter().zip(value_changes.get(&block.rows));
-                own.iter_mut().zip(bent).for_each(|(change, (bend, value_change))| *change += bend * value_change);
+                let (bends, value_changes) = (bends.get(&rows), value_changes.get(&rows));
+                for (((change, slope), bend), value_change) in own.iter_mut().zip(slopes).zip(bends).zip(value_changes)
+                {
+                    *change = *change * slope + bend * value_change;
+                }
+            } else {
+                multiply_each(own, slopes);
             }
-            error_changes.push_back(block, blocks[0].rows.start, self.weights, None);
-            if let Some(moved) = moved_weights {
-                error_changes.push_back(block, blocks[0].rows.start, moved, Some(errors));
+            if floor < block.rows.start {
+                error_changes.push_back(block, floor, self.weights, None);
+                if let Some(moved) = moved_weights {
+                    error_changes.push_back(block, floor, moved, Some(errors));
+                }
             }
         }
     }
