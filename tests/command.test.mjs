@@ -167,7 +167,10 @@ test("exit codes tell the verdicts apart, and a failed unit leaves no model behi
 });
 
 test("a bad request exits with 2, names its cause and writes nothing", (context) => {
-  const { run, json, added } = station(context, { "latin.csv": Buffer.from("raw,°C\n1,2\n", "latin1") });
+  const { run, json, added } = station(context, {
+    "latin.csv": Buffer.from("raw,°C\n1,2\n", "latin1"),
+    "gap.csv": "raw,temp,kPa\n1,2,3\n4,,6\n",
+  });
   const calibrate = `calibrate fleet.csv ${COLUMNS} --out out`;
   for (const [line, cause] of [
     ["", /one of calibrate, prepare, retrain/],
@@ -175,7 +178,12 @@ test("a bad request exits with 2, names its cause and writes nothing", (context)
     [`calibrate ${COLUMNS}`, /name the tables/],
     ["calibrate fleet.csv", /--inputs and --targets.*raw, temp, kPa/],
     [`calibrate absent.csv ${COLUMNS}`, /absent\.csv/],
-    [`calibrate latin.csv ${COLUMNS}`, /latin\.csv.*encoding/],
+    [`calibrate latin.csv ${COLUMNS}`, /latin\.csv.*set --encoding, such as/],
+    [`${calibrate} --inputs headerLine`, /no column "headerLine".*set --header-line$/m],
+    [`${calibrate} --header-line 9000`, /: --header-line is 9000/],
+    [`${calibrate} --delimiter x`, /`tab`.*`space`/],
+    [`${calibrate} --weight-decay=-1`, /: --weight-decay must be/],
+    [`calibrate gap.csv ${COLUMNS}`, /line 3.*or set --skip-incomplete-rows$/m],
     [`calibrate unit.csv ${COLUMNS}`, /two units or more/],
     [`${calibrate} fleet.csv`, /"S1" is in an earlier file/],
     [`${calibrate} --inputs volts`, /fleet\.csv.*volts/],

@@ -119,6 +119,17 @@ export function helpOf(name: string, { operands, description, flags }: Command):
   return [`Usage: mlp-retrain ${name} ${operands} [options]`, description, ...sections].join("\n\n");
 }
 
+/** The library's messages name its own options, where a person at a shell needs the flags. Quoted text stays as it is. */
+export function withFlagNames(message: string): string {
+  return message
+    .replace(/"[^"]*"|the option (\w+)|(?<!\S)([a-z]+[A-Z]\w+)(?=[ :]|$)/g, (text, named, camelCase) => {
+      const name = (named ?? camelCase ?? "").replace(/[A-Z]/g, "-$&").toLowerCase();
+      return Object.hasOwn(FLAGS, name) ? `--${name}` : text;
+    })
+    .replace("`\t`", "`tab`")
+    .replace("` `", "`space`");
+}
+
 /** Refuses an option that would have no effect without one of some others. */
 export function checkNeeds(flags: Flags, name: Name, ...others: Name[]): void {
   if (flags[name] === undefined || others.some((other) => flags[other] !== undefined)) return;

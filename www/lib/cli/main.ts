@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { fault } from "../errors.js";
 import { calibrate } from "./calibrate.js";
-import { type Command, helpOf, parseFlags } from "./flags.js";
+import { type Command, helpOf, parseFlags, withFlagNames } from "./flags.js";
 import { prepare } from "./prepare.js";
 import { retrain } from "./retrain.js";
 import { columnsOfText, note } from "./terminal.js";
@@ -46,8 +46,9 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 try {
   await run(process.argv.slice(2));
 } catch (error) {
-  const { code, message } = error as NodeJS.ErrnoException;
+  const { code } = error as NodeJS.ErrnoException;
   if (typeof code !== "string") throw error;
+  const message = withFlagNames((error as Error).message);
   note(message);
   if (process.argv.includes("--json")) console.log(JSON.stringify({ status: "refused", error: { code, message } }));
   process.exitCode = EXIT_CODES.refused;
