@@ -27,6 +27,10 @@ const HOSTILE = "<img src=x onerror=alert(1)>";
 const upload = (page, files) => part(page, "intake").locator("input[type=file]").setInputFiles(files);
 const unitRows = (page) => cellsOf(part(page, "rows").locator("tr"));
 const serials = async (page) => (await unitRows(page)).map(([serial]) => serial);
+const rolesShown = (page) =>
+  part(page, "preview")
+    .locator("select")
+    .evaluateAll((all) => all.map(({ value }) => value));
 const alertIn = (scope) => scope.getByRole("alert");
 const bytesOf = (view) => Buffer.from(view);
 
@@ -45,10 +49,7 @@ test("an uploaded table gives the library's verdicts and numbers, and its text s
   visit("fleet", async (page) => {
     await upload(page, fixture("long.csv"));
     await shows(part(page, "preview"), /144 rows in “long”\.\s+1 line skipped/);
-    const roles = await part(page, "preview")
-      .locator("select")
-      .evaluateAll((all) => all.map(({ value }) => value));
-    assert.deepEqual(roles, ["serial", "ignored", "input", "target"]);
+    assert.deepEqual(await rolesShown(page), ["serial", "ignored", "input", "target"]);
     await calibrate(page, 6);
     await shows(part(page, "before"), expected.summary.medianRmsBefore[0]);
     await shows(part(page, "after"), expected.summary.medianExpectedRms[0]);
@@ -181,6 +182,36 @@ test("a file, a sheet or a column for each unit gives the same fleet", () =>
     await paste(page, ["volts\tP\tQ\tR", ...wide].join("\n"));
     for (const name of "PQR") await page.getByLabel(`Role of ${name}`, { exact: true }).selectOption("own-target");
     await expectUnits("P", "Q", "R");
+  }));
+
+test("a column for each unit is guessed, and remarks, sparse columns and unlike channels are not taken for units", () =>
+  visit("fleet", async (page) => {
+    async function expectRoles(names, rowAt, roles) {
+      await paste(page, [names, ...range(20).map(rowAt)].join("\n"));
+      await eventually(async () => assert.deepEqual(await rolesShown(page), roles));
+    }
+    const readings = (x, count) => range(count).map((unit) => (1 + unit / 500) * Math.sqrt(x + 1));
+    const times = (count, role) => Array(count).fill(role);
+
+    await expectRoles("volts,S1,S2,S3", (x) => [x, readings(x, 3)], ["input", ...times(3, "own-target")]);
+    await expectRoles("ppm at A,ppm at B,ppm at C", (x) => readings(x, 3), [...times(2, "own-input"), "target"]);
+    await expectRoles("P1,P2,P3,angle", (x) => [x, -x, x % 3, x], [...times(3, "input"), "target"]);
+    const logged = (x) => [x % 10 ? "RUN," : `SET,${x}`, x, x];
+    await expectRoles("kind,setting,reference,raw", logged, ["ignored", "ignored", "target", "input"]);
+    const many = [...range(70).map((unit) => `U${unit}`), "reference"];
+    await expectRoles(many, (x) => [readings(x, 70), x], [...times(60, "own-input"), "target"]);
+    await calibrate(page, 70);
+  }));
+
+test("a table's error names the page's controls, and they mend it", () =>
+  visit("fleet", async (page) => {
+    await paste(page, ["x,y", ",1", ...range(12).map((x) => [x, x * x])].join("\n"));
+    await press(page, "Calibrate");
+    await shows(alertIn(part(page, "confirm")), /line 2.*tick “Skip rows that lack an input” under “More settings”$/);
+    await paste(page, "x,y\n1,2\n3,4\n5,6,7\n8,9");
+    await shows(alertIn(part(page, "intake")), /line 4.*set “Delimiter” or “Header on line”$/);
+    await page.getByLabel("Delimiter").selectOption("Semicolon");
+    await shows(part(page, "preview"), /5,6,7/);
   }));
 
 test("a dropped file is read, and bad input is named beside its cause", () =>

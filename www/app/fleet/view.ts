@@ -3,7 +3,7 @@ import { partsOf } from "../shared/dom.js";
 import { counted, duration } from "../shared/format.js";
 import { layerSizes, Settings } from "../shared/settings.js";
 import { Task } from "../shared/task.js";
-import { Intake } from "../tables/intake.js";
+import { Intake, withControlNames } from "../tables/intake.js";
 import { showPreview } from "../tables/preview.js";
 import { ROLES, type Role } from "../tables/roles.js";
 import type { Preview } from "../tables/sheets.js";
@@ -68,7 +68,9 @@ export function start(form: HTMLFormElement): void {
         reference: settings.text("reference") || undefined,
         train: { hidden: layerSizes(settings.text("layers")) },
       };
-      const fleet = await bench.call("calibrate", roles(), settings.text("skip") === "1", options);
+      const fleet = await bench
+        .call("calibrate", roles(), settings.text("skip") === "1", options)
+        .catch((error) => Promise.reject(withControlNames(error)));
       results.show(fleet, example()?.label ?? "");
       return `${counted(fleet.units.length, "unit")} in ${duration(fleet.seconds)}, trained on ${fleet.reference}.`;
     });

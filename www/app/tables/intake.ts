@@ -17,8 +17,34 @@ const ENCODINGS = {
   macintosh: "Mac Roman",
 };
 
+const DELIMITERS = {
+  "": "Automatic",
+  ",": "Comma",
+  ";": "Semicolon",
+  "\t": "Tab",
+  "|": "Bar",
+  " ": "Spaces",
+  aligned: "Wide gaps",
+};
+
+/** The library's options, and the page's controls for them. */
+const CONTROLS: [RegExp, string][] = [
+  [/the option delimiter\b/, "“Delimiter”"],
+  [/the option decimal\b/, "“Decimal mark”"],
+  [/(the option )?headerLine(?= is|$)/, "“Header on line”"],
+  [/set skipIncompleteRows$/, "tick “Skip rows that lack an input” under “More settings”"],
+];
+
+/** The same error, with a remedy that the visitor can follow. */
+export function withControlNames(error: unknown): Error {
+  const { name, message } = error as Error;
+  const reworded = CONTROLS.reduce((text, [option, control]) => text.replace(option, control), message);
+  return Object.assign(new Error(reworded), { name });
+}
+
 export class Intake {
   readonly #encoding = menu(ENCODINGS);
+  readonly #delimiter = menu(DELIMITERS);
   readonly #decimal = menu({ "": "Automatic", ".": "Point", ",": "Comma" });
   readonly #headerLine = h("input", { type: "text", inputMode: "numeric", placeholder: "Automatic" });
   readonly #encodingField = field("Text encoding", this.#encoding);
@@ -57,6 +83,7 @@ export class Intake {
 
     this.#choices.append(
       this.#encodingField,
+      field("Delimiter", this.#delimiter),
       field("Decimal mark", this.#decimal),
       field("Header on line", this.#headerLine),
     );
@@ -71,7 +98,7 @@ export class Intake {
   /** Starts afresh with these files, or none. */
   reset(files: File[] = []): void {
     this.#files = files;
-    this.#encoding.value = this.#decimal.value = this.#headerLine.value = "";
+    this.#encoding.value = this.#delimiter.value = this.#decimal.value = this.#headerLine.value = "";
     this.#encodingField.hidden = true;
     this.#choices.hidden = files.length === 0;
   }
@@ -81,6 +108,7 @@ export class Intake {
     const headerLine = this.#headerLine.value.trim();
     const options = {
       encoding: this.#encoding.value || undefined,
+      delimiter: (this.#delimiter.value || undefined) as ReadTableOptions["delimiter"],
       decimal: (this.#decimal.value || undefined) as ReadTableOptions["decimal"],
       headerLine: headerLine === "" ? undefined : numberOf(headerLine),
     };
@@ -88,7 +116,7 @@ export class Intake {
       return await reader({ files: this.#files, options });
     } catch (error) {
       const { code, message } = error as Error & { code?: string };
-      if (code !== "encoding") throw error;
+      if (code !== "encoding") throw withControlNames(error);
       this.#encodingField.hidden = false;
       throw new Error(`${message.replace(/; set the option.*$/, "")}. Choose the text encoding above.`);
     }

@@ -4,8 +4,8 @@ import { counted, whole } from "../shared/format.js";
 import { ROLES, type Role } from "./roles.js";
 import type { Preview } from "./sheets.js";
 
-/** Further columns share one choice, which is what a table with a column per unit needs. */
-const MOST_COLUMNS = 60;
+/** The columns between these share one choice: a table with a column per unit has its reference at either end. */
+const [FIRST_COLUMNS, LAST_COLUMNS] = [55, 5];
 const LISTED_LINES = 20;
 
 function describe({ tables, rowCount, leftOut, name }: Preview): string {
@@ -30,16 +30,21 @@ export function showPreview(
   onChange?: () => void,
 ): () => Role[] {
   const { columns, units, rows, roles } = preview;
-  const names = columns.slice(0, MOST_COLUMNS).map((name, at) => (units[at] ? `${name} (${units[at]})` : name));
-  if (columns.length > MOST_COLUMNS) names.push(`${whole(columns.length - MOST_COLUMNS)} more`);
+  const folded = Math.max(0, columns.length - FIRST_COLUMNS - LAST_COLUMNS - 1);
+  const placeOf = (column: number) => Math.max(Math.min(column, FIRST_COLUMNS), column - folded);
+  const fold = <Cell>(cells: Cell[], standIn: Cell) =>
+    folded === 0 ? cells : [...cells.slice(0, FIRST_COLUMNS), standIn, ...cells.slice(-LAST_COLUMNS)];
+  const titles = columns.map((name, at) => (units[at] ? `${name} (${units[at]})` : name));
+  const names = fold(titles, `${whole(folded + 1)} more`);
+  const guesses = fold(roles, roles[FIRST_COLUMNS]?.startsWith("own-") ? roles[FIRST_COLUMNS] : "ignored");
   const choices = Object.fromEntries(offered.map((role) => [role, ROLES[role]]));
   const selects = names.map((name, at) => {
     const select = menu(choices, { ariaLabel: `Role of ${name}`, onchange: onChange ?? null });
-    select.value = at < MOST_COLUMNS && offered.includes(roles[at]) ? roles[at] : "ignored";
+    select.value = [guesses[at], guesses[at].replace("own-", "")].find((role) => role in choices) ?? "ignored";
     return select;
   });
   const heads = names.map((name, at) => h("th", { scope: "col" }, h("b", { title: name }, name), selects[at]));
-  const cellsOf = (row: string[]) => names.map((_, at) => h("td", {}, at < MOST_COLUMNS ? row[at] : "…"));
+  const cellsOf = (row: string[]) => fold(row, "…").map((cell) => h("td", {}, cell));
   const body = h("tbody", {}, ...rows.map((row) => h("tr", {}, ...cellsOf(row))));
   const table = h("table", { className: "preview" }, h("thead", {}, h("tr", {}, ...heads)), body);
   place.replaceChildren(
@@ -47,5 +52,5 @@ export function showPreview(
     h("p", { className: "note" }, describe(preview)),
     listSkipped(preview),
   );
-  return () => columns.map((_, at) => selects[Math.min(at, MOST_COLUMNS)].value as Role);
+  return () => columns.map((_, at) => selects[placeOf(at)].value as Role);
 }

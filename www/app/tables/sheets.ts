@@ -7,7 +7,8 @@ import {
   type Table,
   tableFromCells,
 } from "mlp-retrain/slim";
-import { guessRoles, type Role } from "./roles.js";
+import { guessRoles } from "./guess.js";
+import type { Role } from "./roles.js";
 
 export type Source = { files: File[]; options: ReadTableOptions };
 
@@ -40,7 +41,7 @@ export async function within(name: string, job: () => unknown): Promise<void> {
   }
 }
 
-async function readWorkbook(file: File, { encoding, ...options }: ReadTableOptions, leftOut: string[]) {
+async function readWorkbook(file: File, { encoding, delimiter, ...options }: ReadTableOptions, leftOut: string[]) {
   const { default: readXlsx } = await import("read-excel-file/universal");
   const sheets = await readXlsx(await file.arrayBuffer());
   const longest = sheets.reduce((best, sheet) => (sheet.data.length > best.data.length ? sheet : best));
