@@ -84,6 +84,8 @@ test("inputs far outside the reference's range are calibrated as well as by trai
       const [{ model, report }, truth] = [units.get(serial), inverse(sensors[at](BETWEEN))];
       assert.ok(rmsOf(model, truth) < 1.5 * rmsOf(train(unit).model, truth), `${serial} of ${rows} rows`);
       assert.equal(report.status, "ok");
+      const [[low, high]] = model.inputRange;
+      assert.ok(high - low < 120 && model.inRange(unit.inputs).every(Boolean));
       const { lower, upper } = retrainer.intervals(truth.inputs.slice(100, 101), { unit });
       assert.ok(upper[0][0] - lower[0][0] < 10 * report.expectedRms[0]);
     }
