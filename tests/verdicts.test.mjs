@@ -186,6 +186,12 @@ describe("a fleet", () => {
     assert.deepEqual(result.retrainer.summarize(result.units), result.summary);
   });
 
+  test("the median of two units lies between them", () => {
+    const two = new Map([...result.units].slice(-2));
+    const [a, b] = [...two.values()].map(({ report }) => report.rmsBefore[0]);
+    assert.deepEqual(result.retrainer.summarize(two).medianRmsBefore, [(a + b) / 2]);
+  });
+
   test("units that have all drifted bring a warning", () => {
     const drifted = units
       .slice(0, 6)

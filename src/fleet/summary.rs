@@ -43,7 +43,11 @@ impl Retrainer {
     pub fn summarize(&self, reports: &[&UnitReport]) -> FleetSummary {
         let count = |status| reports.iter().filter(|report| report.status == status).count();
         let middle = |figure: &dyn Fn(&UnitReport) -> Option<f64>| {
-            median(&reports.iter().filter_map(|report| figure(report)).collect::<Vec<_>>())
+            let upper = |sign: f64| {
+                median(&reports.iter().filter_map(|report| Some(sign * figure(report)?)).collect::<Vec<_>>())
+            };
+            // Of an even count, the mean of the two in the middle.
+            0.5 * (upper(1.0) - upper(-1.0))
         };
         let by_target = |figures: fn(&UnitReport) -> &Vec<f64>| -> Vec<f64> {
             (0..self.model().target_scaling().len())

@@ -75,7 +75,7 @@ pub(crate) fn ascending_order(values: &[f64]) -> Vec<usize> {
     order
 }
 
-/// The middle value, or 0 if there is none.
+/// The middle value (of an even count, the upper one), or 0 if there is none.
 pub(crate) fn median(values: &[f64]) -> f64 {
     ascending_order(values).get(values.len() / 2).map_or(0.0, |&middle| values[middle])
 }

@@ -78,8 +78,9 @@ pub struct Likeness {
 }
 
 impl Likeness {
-    /// `change` is at the reference's readings, whitened.
-    pub fn new(reference: &Reference, change: &[f64], spread: Option<&Spread>) -> Self {
+    /// `change` is at the reference's readings, whitened. A unit that was recentred is known to follow the reference,
+    /// whatever that predicts outside its range.
+    pub fn new(reference: &Reference, change: &[f64], is_recentred: bool, spread: Option<&Spread>) -> Self {
         let mut likeness = Self { departure: 0.0, largest: (0, 0.0), unresponsive: None };
         for (target, deviation) in reference.target_spreads.iter().enumerate() {
             let Trend { weight, variation, slope, parts } = Trend::new(&reference.points, change, target);
@@ -88,7 +89,7 @@ impl Likeness {
                 (likeness.departure, likeness.largest) = (rms / deviation / MOST_CHANGE, (target, rms));
             }
             // A target that the reference holds all but constant has no gain to speak of.
-            if variation > 0.25 * weight * deviation * deviation && 1.0 + slope < LEAST_GAIN {
+            if !is_recentred && variation > 0.25 * weight * deviation * deviation && 1.0 + slope < LEAST_GAIN {
                 likeness.unresponsive = Some((target, 1.0 + slope));
             }
         }

@@ -71,6 +71,7 @@ struct Pilot {
     step: Vec<f64>,
     /// At the reference's readings, whitened.
     change: Vec<f64>,
+    is_recentred: bool,
     noise: f64,
     spare_readings: f64,
 }
@@ -100,13 +101,22 @@ pub fn learn(
         let (step, mut change) = (sketch.step(&broad.belief), sketch.change(reference, &broad.belief));
         let mut closest = sketch;
         // Far outside its range the linearised network fits badly, and that is no noise of the pilot's.
-        if let Some((_, recentred)) = Recentring::find(reference, &readings) {
-            closest = broad.sketch(reference, &recentred, &recentred.weights)?;
+        let recentring = Recentring::find(reference, &readings);
+        if let Some((_, recentred)) = &recentring {
+            closest = broad.sketch(reference, recentred, &recentred.weights)?;
             let move_itself = reference.points.gap(&readings.outputs, &recentred.outputs);
             change = moved(&closest.change(reference, &broad.belief), 1.0, &move_itself);
         }
         let spare_readings = count - closest.estimator.design.freedom(closest.estimate.rung);
-        pilots.push(Pilot { index, readings, step, change, noise: closest.estimate.noise(), spare_readings });
+        pilots.push(Pilot {
+            index,
+            readings,
+            step,
+            change,
+            is_recentred: recentring.is_some(),
+            noise: closest.estimate.noise(),
+            spare_readings,
+        });
     }
     drop_faulty(reference, &mut pilots, rejected);
     if pilots.is_empty() {
@@ -152,7 +162,7 @@ fn drop_faulty(reference: &Reference, pilots: &mut Vec<Pilot>, rejected: &mut Ve
         false => (MOST_NOISE * MOST_NOISE * reference.held_out[0] / reference.unwhiten[0]).max(0.01 * shape(pilot)),
     };
     pilots.retain(|pilot| {
-        let likeness = Likeness::new(reference, &pilot.change, None);
+        let likeness = Likeness::new(reference, &pilot.change, pilot.is_recentred, None);
         let is_unlike =
             if has_majority { departure(reference, &pilot.change, &middle, usual, count) } else { likeness.departure }
                 > 1.0;

@@ -46,6 +46,10 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Resul
             Ok(vec![value as f64])
         }
 
+        fn visit_i64<E>(self, value: i64) -> std::result::Result<Vec<f64>, E> {
+            Ok(vec![value as f64])
+        }
+
         fn visit_seq<A: SeqAccess<'de>>(self, mut values: A) -> std::result::Result<Vec<f64>, A::Error> {
             std::iter::from_fn(|| values.next_element().transpose()).collect()
         }
@@ -76,7 +80,7 @@ impl Tolerance {
             ensure!(
                 count == 1 || count == targets,
                 InvalidOption,
-                "tolerance {name} has {count} limits for {targets} targets"
+                "tolerance {name} has {count} limits: give one, or one per target ({targets})"
             );
             ensure!(limits.iter().all(|&limit| limit >= 0.0), InvalidOption, "tolerance {name} must be at least 0");
         }

@@ -119,7 +119,7 @@ impl<'a> Case<'a> {
                 .map(|(target, errors)| reference.rms(target, mean_square(target, errors)))
                 .collect()
         };
-        let likeness = Likeness::new(reference, &outcome.change, self.retrainer.spread());
+        let likeness = Likeness::new(reference, &outcome.change, outcome.recentring.is_some(), self.retrainer.spread());
         let is_verified = !self.data.verification_rows().is_empty();
         let mut report = UnitReport {
             status: Status::Ok,
