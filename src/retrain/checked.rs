@@ -22,6 +22,7 @@ const WORTH_A_REFIT: f64 = 0.25;
 /// A repeat must cut the miss to this fraction for another to be tried.
 const PAYS: f64 = 0.8;
 const MOST_REPEATS: usize = 8;
+const TO_OWN_ROWS: Patience = Patience { idle_iterations: 3, least_gain: 5e-3, enough: 0.0 };
 
 /// What the default route prepares.
 pub struct Checked {
@@ -69,17 +70,17 @@ impl Checked {
 
     fn screen_and_fit(&self, reference: &Reference, unit: &Readings, refine: bool) -> Result<Outcome> {
         let (sketch, outliers) = screen(reference, &self.family, unit)?;
-        let outcome = self.fit(reference, unit, sketch, outliers, refine);
-        let Some(sketch) = outcome.sketch.as_ref().filter(|_| outcome.is_full && refine && reference.is_regression())
-        else {
-            return Ok(outcome);
-        };
+        let mut outcome = self.fit(reference, unit, sketch, outliers, refine);
+        let is_refitted = outcome.is_full && outcome.route == Route::Refit && reference.is_regression();
+        let Some(sketch) = outcome.sketch.as_ref().filter(|_| is_refitted) else { return Ok(outcome) };
         let outliers = screen_refitted(reference, unit, sketch, &outcome.outputs);
-        if outliers == outcome.outliers || outcome.route != Route::Refit {
-            return Ok(outcome);
+        if outliers != outcome.outliers {
+            let data = unit.scaled(unit.weights_without(&outliers));
+            outcome.weights = refit(&reference.model, data, outcome.weights, TO_OWN_ROWS);
+            outcome.outputs = reference.model.network.topology.predict(&outcome.weights, &unit.inputs);
+            outcome.outliers = outliers;
         }
-        let sketch = self.family.sketch(reference, unit, &unit.weights_without(&outliers))?;
-        Ok(self.fit(reference, unit, sketch, outliers, refine))
+        Ok(outcome)
     }
 
     fn fit(
@@ -186,13 +187,11 @@ fn refit_if_it_pays(reference: &Reference, unit: &Readings, sketch: &Sketch, out
     {
         return;
     }
-    let data =
-        Scaled { inputs: unit.inputs.clone(), targets: unit.targets.clone(), weights: Some(points.weights.clone()) };
+    let data = unit.scaled(points.weights.clone());
     let held_out = |batch: Batch, weights: &[f64], freedom: f64| {
         topology.losses(weights, batch, None).iter().sum::<f64>() / (count - freedom).powi(2)
     };
-    let patience = Patience { idle_iterations: 3, least_gain: 5e-3, enough: 0.0 };
-    let weights = refit(&reference.model, data.clone(), outcome.weights.clone(), patience);
+    let weights = refit(&reference.model, data.clone(), outcome.weights.clone(), TO_OWN_ROWS);
     let freedom = reference.parameters.max(outcome.freedom);
     if held_out(data.batch(), &weights, freedom) < held_out(data.batch(), &outcome.weights, outcome.freedom) {
         outcome.outputs = topology.predict(&weights, &unit.inputs);

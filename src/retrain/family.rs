@@ -83,6 +83,10 @@ impl Readings {
         parts.map(|((target, output), weight)| weight.sqrt() * (target - output)).collect()
     }
 
+    pub fn scaled(&self, weights: Matrix) -> Scaled {
+        Scaled { inputs: self.inputs.clone(), targets: self.targets.clone(), weights: Some(weights) }
+    }
+
     /// The weights with some rows left out.
     pub fn weights_without(&self, rows: &[usize]) -> Matrix {
         let mut weights = self.weights.clone();

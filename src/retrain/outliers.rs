@@ -20,8 +20,12 @@ const CHANGE: f64 = 0.05;
 /// there are few rows and no pilots to place it.
 const SHARP_CHANGE: f64 = 0.3;
 const SHARP_DEVIATIONS: f64 = 12.0;
-/// The bar for nomination, as a fraction of the bar for confirmation.
+/// A mean square this many times the reference's, and this far below the change of shape, is misfit.
+const MISFIT: f64 = 4.0;
+/// The bar for nomination, as a fraction of the bar for confirmation. Among many rows the two tests all but agree,
+/// and each trial without a row costs a factorisation.
 const NOMINATION: f64 = 0.55;
+const NOMINATION_AMONG_MANY: f64 = 0.9;
 /// Past one row in this many, it is the unit that is bad.
 const MOST_SHARE: usize = 4;
 const FEWEST_ROWS: usize = 4;
@@ -107,11 +111,13 @@ fn nominate(reference: &Reference, unit: &Readings, sketch: &Sketch, leverages: 
     squares.iter_mut().for_each(|value| *value *= *value);
     let worst = squares.iter().fold(0.0, |worst: f64, &square| worst.max(square));
     let mut noise = (estimate.misfit - worst).max(0.0) / (estimate.readings - 1.0);
-    let bar = (NOMINATION * DEVIATIONS).powi(2);
+    let is_plenty = reference.is_plenty(sketch.points().count);
+    let nomination = if is_plenty { NOMINATION_AMONG_MANY } else { NOMINATION };
+    let bar = (nomination * DEVIATIONS).powi(2);
     if !reference.is_regression() || worst <= bar * noise.min(reference.noise) {
         return Vec::new();
     }
-    if reference.is_plenty(sketch.points().count) {
+    if is_plenty {
         // Many bad readings hide each other in a mean square, but not in a median.
         const MEDIAN_OF_NORMAL_SQUARE: f64 = 0.455;
         let fitted = squares.iter().zip(&sketch.points().roots).filter(|(_, root)| **root > 0.0);
@@ -120,13 +126,13 @@ fn nominate(reference: &Reference, unit: &Readings, sketch: &Sketch, leverages: 
     }
     let judge = Judge::new(reference, sketch, noise);
     // With few rows a bad reading throws its neighbours almost as far, so only the worst goes at a time.
-    let share = if reference.is_plenty(sketch.points().count) { 0.25 } else { 1.0 };
+    let share = if is_plenty { 0.25 } else { 1.0 };
     let (mut rows, mut least) = (Vec::new(), 0.0);
     for &at in ascending_order(&squares).iter().rev().take_while(|&&at| squares[at] > bar * noise) {
         let (row, target) = (at / reference.targets(), at % reference.targets());
         if squares[at] >= least
             && !rows.contains(&row)
-            && judge.exceeds(unit, (row, target), squares[at] / NOMINATION.powi(2) / noise)
+            && judge.exceeds(unit, (row, target), squares[at] / nomination.powi(2) / noise)
         {
             least = least.max(share * squares[at]);
             rows.push(row);
@@ -147,11 +153,15 @@ struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     fn new(reference: &'a Reference, sketch: &Sketch, noise: f64) -> Self {
-        let is_guided = sketch.estimator.has_pilots() || reference.is_plenty(sketch.points().count);
+        let is_plenty = reference.is_plenty(sketch.points().count);
+        let is_guided = sketch.estimator.has_pilots() || is_plenty;
         let shape = parts(sketch.points(), &sketch.estimate.fitted)[SHAPE];
         let most = if is_guided { SHARP_DEVIATIONS.powi(2) * noise } else { f64::INFINITY };
         let floor = (SHARP_CHANGE.powi(2) * shape).min(most).max(CHANGE.powi(2) * shape);
-        Self { reference, noise, floor, deviations: DEVIATIONS * (1.0 + 2.0 / sketch.estimate.readings) }
+        // What is left of a change too large for the linearised network is misfit, whose tails are long.
+        let is_misfit = is_plenty && noise > MISFIT * reference.noise && shape > MISFIT * noise;
+        let deviations = if is_misfit { SHARP_DEVIATIONS } else { DEVIATIONS };
+        Self { reference, noise, floor, deviations: deviations * (1.0 + 2.0 / sketch.estimate.readings) }
     }
 
     /// `variance` is that of the prediction which `error` is measured from.
