@@ -13,6 +13,8 @@ const PACKAGE_SOURCES = ["www/lib", "tsconfig.json", "tsconfig.build.json", "pac
 const WASM_FEATURES = "simd bulk-memory nontrapping-float-to-int sign-ext reference-types multivalue mutable-globals";
 // A fifth smaller than the release profile alone, at the same speed of training. Level "s" trains 4 to 8 times slower.
 const COMPACT = ["-Copt-level=2", "-Cllvm-args=-inline-threshold=50", "-Cllvm-args=-unroll-runtime=false"];
+// Engines optimise wasm between calls, so a hot loop must stay in a function of its own.
+const KEEP_FUNCTIONS = "--one-caller-inline-max-function-size=20";
 // Panic messages name source files, and would carry the builder's home folder into the package.
 const ANONYMOUS = `target.${WASM_TARGET}.rustflags=${JSON.stringify([`--remap-path-prefix=${homedir()}=~`])}`;
 
@@ -62,7 +64,7 @@ function compile(feature, folder) {
 
   const wasm = join(folder, "mlp_retrain_bg.wasm");
   const features = WASM_FEATURES.split(" ").map((name) => `--enable-${name}`);
-  run(...wasmOpt, "-O3", "--strip-producers", ...features, wasm, "--output", wasm);
+  run(...wasmOpt, "-O3", KEEP_FUNCTIONS, "--strip-producers", ...features, wasm, "--output", wasm);
   writeFileSync(join(folder, "base64.js"), `export default "${readFileSync(wasm, "base64")}";\n`);
   writeFileSync(join(folder, "base64.d.ts"), "declare const wasm: string;\nexport default wasm;\n");
 }

@@ -25,8 +25,8 @@ pub enum RetrainMethod {
 pub struct RetrainerOptions {
     /// Default: "auto".
     pub method: RetrainMethod,
-    /// The paper's step drops eigenvalues smaller in size than this times the largest. Default: ten times the size of
-    /// the most negative one.
+    /// The paper's step drops eigenvalues smaller in size than this times the largest. Default: the one that does best
+    /// on simulated changes.
     pub cutoff: Option<f64>,
     /// Earlier units, measured in full, from which to learn how the fleet varies. Faulty ones are kept out.
     #[serde(skip)]
