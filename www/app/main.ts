@@ -1,6 +1,6 @@
 // Shows the view that the address names. A view's code loads when it is first shown.
-import { find, showError } from "./shared/dom.js";
-import { address } from "./shared/settings.js";
+import { find, showError } from "./common/dom.js";
+import { address } from "./common/settings.js";
 
 const VIEWS: Record<string, () => Promise<{ start(form: HTMLFormElement): unknown }>> = {
   idea: () => import("./idea/view.js"),

@@ -1,5 +1,5 @@
 // The page's end of worker.ts.
-import { Background } from "../shared/background.js";
+import { Background } from "../common/background.js";
 import type { Api } from "./worker.js";
 
 export type Bench = Background<Api>;

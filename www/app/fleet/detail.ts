@@ -1,6 +1,6 @@
 // In the worker: what the page draws of one unit.
 import type { Intervals, Retrained, Retrainer, UnitReport } from "mlp-retrain";
-import { asRows, column, measuredAt, sampled, sweep } from "../shared/numbers.js";
+import { asRows, column, measuredAt, sampled, sweep } from "../common/numbers.js";
 import { namesOf, type Readings } from "./assemble.js";
 
 export interface Unit extends Retrained {

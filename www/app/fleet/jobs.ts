@@ -1,5 +1,5 @@
 // In the worker: long jobs that can be stopped. A new job ends the last one of its kind.
-import { report } from "../shared/serve.js";
+import { report } from "../common/serve.js";
 
 export type JobKind = "calibrate" | "judge" | "pack";
 

@@ -1,9 +1,9 @@
 // The error before and after, across the fleet.
 import type { Status } from "mlp-retrain";
 import type { Series } from "mlp-retrain/plot";
-import { brief, counted } from "../shared/format.js";
-import { sampled } from "../shared/numbers.js";
-import { COLOR, Plot } from "../shared/plot.js";
+import { brief, counted } from "../common/format.js";
+import { sampled } from "../common/numbers.js";
+import { COLOR, Plot } from "../common/plot.js";
 import type { Verdicts } from "./bench.js";
 import { wasRefused } from "./detail.js";
 

@@ -1,9 +1,9 @@
 // How few points a new unit needs, and which.
 import type { PlanStep, Tolerance } from "mlp-retrain";
-import { find, headerRow, partsOf, row, showError } from "../shared/dom.js";
-import { brief, counted, plain } from "../shared/format.js";
-import { COLOR, Plot } from "../shared/plot.js";
-import type { Settings } from "../shared/settings.js";
+import { find, headerRow, partsOf, row, showError } from "../common/dom.js";
+import { brief, counted, plain } from "../common/format.js";
+import { COLOR, Plot } from "../common/plot.js";
+import type { Settings } from "../common/settings.js";
 import type { Bench, Calibrated } from "./bench.js";
 import { describeTolerance } from "./tolerance.js";
 

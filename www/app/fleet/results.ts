@@ -1,9 +1,9 @@
 // Everything shown of a calibrated fleet.
 import type { Tolerance } from "mlp-retrain";
-import { download, h, offer, partsOf } from "../shared/dom.js";
-import { brief, whole } from "../shared/format.js";
-import type { Settings } from "../shared/settings.js";
-import { Task } from "../shared/task.js";
+import { download, h, offer, partsOf } from "../common/dom.js";
+import { brief, whole } from "../common/format.js";
+import type { Settings } from "../common/settings.js";
+import { Task } from "../common/task.js";
 import type { Bench, Calibrated, Verdicts } from "./bench.js";
 import { createOverview } from "./overview.js";
 import { Plan } from "./plan.js";

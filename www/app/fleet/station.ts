@@ -1,8 +1,8 @@
 // A test station: open a saved retrainer, and calibrate one new unit from pasted readings.
-import { filePicker, partsOf } from "../shared/dom.js";
-import { counted } from "../shared/format.js";
-import type { Settings } from "../shared/settings.js";
-import { Task } from "../shared/task.js";
+import { filePicker, partsOf } from "../common/dom.js";
+import { counted } from "../common/format.js";
+import type { Settings } from "../common/settings.js";
+import { Task } from "../common/task.js";
 import { createBench } from "./bench.js";
 import { toleranceOf } from "./tolerance.js";
 import { UnitPanel } from "./unit-panel.js";

@@ -1,7 +1,7 @@
 // The two controls of a tolerance. The library alone judges by it.
 import type { Tolerance } from "mlp-retrain";
-import { field, h, menu } from "../shared/dom.js";
-import { numberOf, type Settings } from "../shared/settings.js";
+import { field, h, menu } from "../common/dom.js";
+import { numberOf, type Settings } from "../common/settings.js";
 
 const KINDS: Record<keyof Tolerance, string> = {
   max: "Worst error",

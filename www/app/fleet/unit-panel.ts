@@ -1,10 +1,10 @@
 // One unit: its verdict and the reasons, its fit and its residuals.
 import type { Route } from "mlp-retrain";
 import type { Series } from "mlp-retrain/plot";
-import { download, h, offer, partsOf, showError } from "../shared/dom.js";
-import { brief, counted, whole } from "../shared/format.js";
-import { column, sweep } from "../shared/numbers.js";
-import { COLOR, Plot } from "../shared/plot.js";
+import { download, h, offer, partsOf, showError } from "../common/dom.js";
+import { brief, counted, whole } from "../common/format.js";
+import { column, sweep } from "../common/numbers.js";
+import { COLOR, Plot } from "../common/plot.js";
 import type { Bench } from "./bench.js";
 import type { Detail, Points } from "./detail.js";
 import type { Format } from "./files.js";

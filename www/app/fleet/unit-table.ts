@@ -1,7 +1,7 @@
 // The units and their verdicts: sorted, filtered, and shown a page at a time so that any number stays quick.
 import type { Status, UnitReport } from "mlp-retrain";
-import { button, find, h, partsOf, row } from "../shared/dom.js";
-import { brief, whole } from "../shared/format.js";
+import { button, find, h, partsOf, row } from "../common/dom.js";
+import { brief, whole } from "../common/format.js";
 import type { Verdicts } from "./bench.js";
 
 type Entry = Verdicts["units"][number];

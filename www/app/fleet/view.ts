@@ -1,8 +1,8 @@
 // Calibrate a fleet: files in, columns confirmed, the job run, and its results.
-import { partsOf } from "../shared/dom.js";
-import { counted, duration } from "../shared/format.js";
-import { layerSizes, Settings } from "../shared/settings.js";
-import { Task } from "../shared/task.js";
+import { partsOf } from "../common/dom.js";
+import { counted, duration } from "../common/format.js";
+import { layerSizes, Settings } from "../common/settings.js";
+import { Task } from "../common/task.js";
 import { Intake, withControlNames } from "../tables/intake.js";
 import { showPreview } from "../tables/preview.js";
 import { ROLES, type Role } from "../tables/roles.js";

@@ -1,7 +1,7 @@
 // Holds the tables, the retrainer and the units, so that the page gets only what it shows.
 import { type FleetOptions, type FleetStage, Retrainer, readTable, type Tolerance } from "mlp-retrain/slim";
 import { calibrateFleet } from "mlp-retrain/worker";
-import { report, serve } from "../shared/serve.js";
+import { report, serve } from "../common/serve.js";
 import type { Role } from "../tables/roles.js";
 import { readSheets, type Sheets, type Source } from "../tables/sheets.js";
 import { assemble, namesOf, type Readings, readingsFor } from "./assemble.js";

@@ -1,9 +1,9 @@
 // The opening pair of charts and the paper's four figures, each with its summary in words.
 import type { Model } from "mlp-retrain";
 import type { Figure, Rule, Series } from "mlp-retrain/plot";
-import { brief, plain, whole } from "../shared/format.js";
-import { column, spaced } from "../shared/numbers.js";
-import { COLOR } from "../shared/plot.js";
+import { brief, plain, whole } from "../common/format.js";
+import { column, spaced } from "../common/numbers.js";
+import { COLOR } from "../common/plot.js";
 import { BOUNDS } from "./moves.js";
 import { errorOf, outputs, type Points, pointsAt, residuals, truth, XS } from "./problem.js";
 import type { Reference, Scene } from "./scene.js";

@@ -1,8 +1,8 @@
 // Buttons laid over the data points, to drag them or move them with the arrow keys.
 import type { Chart, Point } from "mlp-retrain/plot";
-import { h } from "../shared/dom.js";
-import { plain } from "../shared/format.js";
-import { arrowOf } from "../shared/plot.js";
+import { h } from "../common/dom.js";
+import { plain } from "../common/format.js";
+import { arrowOf } from "../common/plot.js";
 
 const KEY_STEP = 0.005;
 

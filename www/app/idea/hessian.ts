@@ -1,9 +1,9 @@
 // The Hessian, its spectrum, and what the cutoff does to the paper's step.
 import type { Series } from "mlp-retrain/plot";
 import { eigen, type Matrix, Retrainer, type Scaling } from "mlp-retrain/slim";
-import { brief } from "../shared/format.js";
-import { spaced } from "../shared/numbers.js";
-import { COLOR } from "../shared/plot.js";
+import { brief } from "../common/format.js";
+import { spaced } from "../common/numbers.js";
+import { COLOR } from "../common/plot.js";
 import type { Described } from "./figures.js";
 import { errorOf } from "./problem.js";
 import type { Reference, Scene } from "./scene.js";

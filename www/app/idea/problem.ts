@@ -1,6 +1,6 @@
 // The paper's problem: t = x^(2+λ) at 13 points, for a 1-13-1 network.
 import type { Dataset, Model, TrainOptions } from "mlp-retrain";
-import { asRows, column, spaced } from "../shared/numbers.js";
+import { asRows, column, spaced } from "../common/numbers.js";
 
 export type Points = Dataset<number[][]>;
 

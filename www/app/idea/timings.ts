@@ -1,8 +1,8 @@
 // Table I, measured here.
 import type { Model } from "mlp-retrain";
-import { Background } from "../shared/background.js";
-import { partsOf, showError } from "../shared/dom.js";
-import { brief, duration, whole } from "../shared/format.js";
+import { Background } from "../common/background.js";
+import { partsOf, showError } from "../common/dom.js";
+import { brief, duration, whole } from "../common/format.js";
 import type { Api } from "./worker.js";
 
 export const createWorker = () =>

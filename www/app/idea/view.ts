@@ -1,10 +1,10 @@
 // The idea: the paper's problem, live. Training runs in a worker; a step is so quick that it runs between frames.
 import { Model } from "mlp-retrain/slim";
-import { partsOf, showError } from "../shared/dom.js";
-import { brief } from "../shared/format.js";
-import { loadLibrary } from "../shared/library.js";
-import { Plot } from "../shared/plot.js";
-import { Settings } from "../shared/settings.js";
+import { partsOf, showError } from "../common/dom.js";
+import { brief } from "../common/format.js";
+import { loadLibrary } from "../common/library.js";
+import { Plot } from "../common/plot.js";
+import { Settings } from "../common/settings.js";
 import { figure1, figure2, figure3, figure4, fit, misses } from "./figures.js";
 import { createHandles } from "./handles.js";
 import { Curvature } from "./hessian.js";

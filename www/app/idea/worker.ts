@@ -1,6 +1,6 @@
 // Trains the paper's network, and times the jobs of its Table I.
 import { Model, Retrainer, train } from "mlp-retrain/slim";
-import { serve } from "../shared/serve.js";
+import { serve } from "../common/serve.js";
 import { errorOf, pointsAt, TRAINING } from "./problem.js";
 
 /** Far above the millisecond to which some browsers round their clocks. */

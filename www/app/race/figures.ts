@@ -1,8 +1,8 @@
 // The race's two charts.
 import type { Method } from "mlp-retrain";
 import type { Figure, Series } from "mlp-retrain/plot";
-import { brief } from "../shared/format.js";
-import { column } from "../shared/numbers.js";
+import { brief } from "../common/format.js";
+import { column } from "../common/numbers.js";
 import { METHODS } from "./methods.js";
 import type { Axis, Standing } from "./racer.js";
 import type { Api } from "./worker.js";

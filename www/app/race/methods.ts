@@ -1,10 +1,10 @@
 // The table of methods: who races, with what settings, and how each stands.
 import type { Method, StopReason, TrainerOptions } from "mlp-retrain";
 import { colorOf } from "mlp-retrain/plot";
-import { h, menu, row } from "../shared/dom.js";
-import { brief, duration, whole } from "../shared/format.js";
-import { onThemeChange, theme } from "../shared/plot.js";
-import type { Settings } from "../shared/settings.js";
+import { h, menu, row } from "../common/dom.js";
+import { brief, duration, whole } from "../common/format.js";
+import { onThemeChange, theme } from "../common/plot.js";
+import type { Settings } from "../common/settings.js";
 import type { Standing } from "./racer.js";
 
 type Knob = "learningRate" | "momentum" | "batchSize";

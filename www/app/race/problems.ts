@@ -1,8 +1,8 @@
 // The built-in problems. All are made from formulas.
 import type { Dataset } from "mlp-retrain";
+import { asRows, normals, spaced } from "../common/numbers.js";
 import { simulatedReadings } from "../fleet/examples/sensors.js";
 import { pointsAt } from "../idea/problem.js";
-import { asRows, normals, spaced } from "../shared/numbers.js";
 
 export type Problem = Dataset<number[][]> & { inputNames: string[]; targetNames: string[] };
 

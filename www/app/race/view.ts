@@ -1,10 +1,10 @@
 // Race the optimisers: any change of settings lines the methods up again, on the same starting weights.
 import type { Activation, Method } from "mlp-retrain";
-import { Background } from "../shared/background.js";
-import { offer, partsOf, showError, wasStopped } from "../shared/dom.js";
-import { Plot } from "../shared/plot.js";
-import { layerSizes, Settings } from "../shared/settings.js";
-import { Task } from "../shared/task.js";
+import { Background } from "../common/background.js";
+import { offer, partsOf, showError, wasStopped } from "../common/dom.js";
+import { Plot } from "../common/plot.js";
+import { layerSizes, Settings } from "../common/settings.js";
+import { Task } from "../common/task.js";
 import { Intake } from "../tables/intake.js";
 import { showPreview } from "../tables/preview.js";
 import { errorCurves, fits, type Runner, type Track } from "./figures.js";

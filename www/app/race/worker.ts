@@ -1,7 +1,7 @@
 // Runs the race, a frame's worth at a time.
 import type { Table, TrainerOptions } from "mlp-retrain";
-import { asRows, column, measuredAt, sampled, sweep } from "../shared/numbers.js";
-import { serve } from "../shared/serve.js";
+import { asRows, column, measuredAt, sampled, sweep } from "../common/numbers.js";
+import { serve } from "../common/serve.js";
 import { columnsOf, type Role } from "../tables/roles.js";
 import { readSheets, type Source } from "../tables/sheets.js";
 import { PROBLEMS, type Problem } from "./problems.js";

@@ -1,7 +1,7 @@
 // Where tables come in: dropped, picked or pasted, with the choices that reading them may need.
 import type { ReadTableOptions } from "mlp-retrain";
-import { button, field, filePicker, h, menu } from "../shared/dom.js";
-import { numberOf } from "../shared/settings.js";
+import { button, field, filePicker, h, menu } from "../common/dom.js";
+import { numberOf } from "../common/settings.js";
 import type { Source } from "./sheets.js";
 
 const ENCODINGS = {

@@ -1,6 +1,6 @@
 // The first rows of a table, with a choice of role above each column.
-import { h, menu } from "../shared/dom.js";
-import { counted, whole } from "../shared/format.js";
+import { h, menu } from "../common/dom.js";
+import { counted, whole } from "../common/format.js";
 import { ROLES, type Role } from "./roles.js";
 import type { Preview } from "./sheets.js";
 

@@ -1,5 +1,5 @@
 // A simulated fleet of piezoresistive pressure sensors. Nothing here was measured.
-import { normals, spaced } from "../../shared/numbers.js";
+import { normals, spaced } from "../../common/numbers.js";
 
 type Point = { kPa: number; celsius: number };
 
