@@ -1,4 +1,4 @@
-// Builds dist/, skipping each step whose sources have not changed. With --core, a built plot module is left as it is.
+// Builds dist/, skipping each step whose sources have not changed. With --core, the other modules, once built, are left.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -6,15 +6,26 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { bundle } from "./bundle.mjs";
 import { output, root, run, say } from "./shell.mjs";
-import { needNodeModules, needRust, needWasmBindgen, needWasmOpt, WASM_TARGET } from "./tools.mjs";
+import { shrink } from "./shrink.mjs";
+import { needNodeModules, needRust, needWasmBindgen, WASM_TARGET } from "./tools.mjs";
 
-const CRATE_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs"];
+// Each wasm module's feature of the crate, and how freely its functions are inlined. The core has a limit on its size and
+// spends its time in a few kernels; the table reader spends it in many small functions.
+const MODULES = {
+  core: { feature: "js", inlineThreshold: 5 },
+  tables: { feature: "js-tables", inlineThreshold: 50 },
+  plot: { feature: "plot", inlineThreshold: 5 },
+};
+const CRATE_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs", "scripts/shrink.mjs"];
 const PACKAGE_SOURCES = ["www/lib", "tsconfig.json", "tsconfig.build.json", "package-lock.json", "scripts/bundle.mjs"];
-const WASM_FEATURES = "simd bulk-memory nontrapping-float-to-int sign-ext reference-types multivalue mutable-globals";
-// A fifth smaller than the release profile alone, at the same speed of training. Level "s" trains 4 to 8 times slower.
-const COMPACT = ["-Copt-level=2", "-Cllvm-args=-inline-threshold=50", "-Cllvm-args=-unroll-runtime=false"];
-// Engines optimise wasm between calls, so a hot loop must stay in a function of its own.
-const KEEP_FUNCTIONS = "--one-caller-inline-max-function-size=20";
+// Small at full speed. Optimising for size instead leaves the kernels rolled up and scalar, and 3 to 12 times slower.
+const COMPACT = [
+  "-Copt-level=2",
+  // These three add code to save work that the engine's own compiler saves anyway.
+  "-Cllvm-args=-unroll-runtime=false",
+  "-Cllvm-args=-disable-lsr",
+  "-Cllvm-args=-enable-load-pre=false",
+];
 // Panic messages name source files, and would carry the builder's home folder into the package.
 const ANONYMOUS = `target.${WASM_TARGET}.rustflags=${JSON.stringify([`--remap-path-prefix=${homedir()}=~`])}`;
 
@@ -39,10 +50,9 @@ async function refresh(folder, sources, make) {
 }
 
 /** The crate with one feature: its wasm, the glue and types from wasm-bindgen, and the wasm again as base64. */
-function compile(feature, folder) {
+function compile({ feature, inlineThreshold }, folder) {
   needRust();
   needWasmBindgen();
-  const wasmOpt = needWasmOpt();
   const selection = ["--target", WASM_TARGET, "--no-default-features", "--features", feature];
   // Beside an rlib, Cargo would skip link-time optimisation.
   run(
@@ -57,14 +67,14 @@ function compile(feature, folder) {
     ANONYMOUS,
     "--",
     ...COMPACT,
+    `-Cllvm-args=-inline-threshold=${inlineThreshold}`,
   );
   const { target_directory } = JSON.parse(output("cargo", "metadata", "--no-deps", "--format-version", "1"));
   const compiled = join(target_directory, WASM_TARGET, "release/mlp_retrain.wasm");
   run("wasm-bindgen", "--target", "web", "--omit-default-module-path", "--out-dir", folder, compiled);
 
   const wasm = join(folder, "mlp_retrain_bg.wasm");
-  const features = WASM_FEATURES.split(" ").map((name) => `--enable-${name}`);
-  run(...wasmOpt, "-O3", KEEP_FUNCTIONS, "--strip-producers", ...features, wasm, "--output", wasm);
+  shrink(wasm);
   writeFileSync(join(folder, "base64.js"), `export default "${readFileSync(wasm, "base64")}";\n`);
   writeFileSync(join(folder, "base64.d.ts"), "declare const wasm: string;\nexport default wasm;\n");
 }
@@ -72,8 +82,9 @@ function compile(feature, folder) {
 const { values: options } = parseArgs({ options: { core: { type: "boolean" } } });
 process.chdir(root);
 needNodeModules();
-await refresh("www/lib/generated/core", CRATE_SOURCES, (folder) => compile("js", folder));
-if (!(options.core && existsSync("www/lib/generated/plot/.stamp"))) {
-  await refresh("www/lib/generated/plot", CRATE_SOURCES, (folder) => compile("plot", folder));
+for (const [name, settings] of Object.entries(MODULES)) {
+  const folder = `www/lib/generated/${name}`;
+  const isLeftAlone = options.core && name !== "core" && existsSync(`${folder}/.stamp`);
+  if (!isLeftAlone) await refresh(folder, CRATE_SOURCES, () => compile(settings, folder));
 }
 await refresh("dist", PACKAGE_SOURCES, bundle);

@@ -24,7 +24,7 @@ function publicBindings(module) {
 
 function writeTypes(folder) {
   runPackage("typescript", "tsc", "--project", "tsconfig.build.json", "--outDir", `${folder}/esm`);
-  for (const module of ["core", "plot"]) {
+  for (const module of ["core", "tables", "plot"]) {
     mkdirSync(`${folder}/esm/generated/${module}`, { recursive: true });
     writeFileSync(`${folder}/esm/generated/${module}/mlp_retrain.d.ts`, publicBindings(module));
   }

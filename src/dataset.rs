@@ -2,7 +2,7 @@
 
 use crate::error::{Result, ensure, fault};
 use crate::limits;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, sorted};
 
 /// Rows of inputs with their targets: at least one reading, and every number in use finite.
 ///
@@ -79,8 +79,8 @@ impl Dataset {
     }
 
     /// Marks rows for verification: they are judged and never fitted.
-    pub fn with_verification_rows(self, mut rows: Vec<usize>) -> Result<Self> {
-        rows.sort_unstable();
+    pub fn with_verification_rows(self, rows: Vec<usize>) -> Result<Self> {
+        let mut rows = sorted(rows);
         rows.dedup();
         self.check_rows(&rows)?;
         Self { verify: rows, ..self }.with_something_to_fit()
@@ -219,4 +219,10 @@ pub(crate) fn check_name_count(kind: &str, names: Option<&[String]>, columns: us
     let count = names.map_or(columns, <[String]>::len);
     ensure!(count == columns, InvalidData, "there are {count} {kind} names for {columns} columns");
     Ok(())
+}
+
+/// As in a table, letter case and outer spaces do not tell columns apart.
+pub(crate) fn name_key(name: &str) -> String {
+    // `str::to_lowercase` needs large tables to find where a Greek word ends.
+    name.trim().chars().flat_map(char::to_lowercase).map(|letter| if letter == 'ς' { 'σ' } else { letter }).collect()
 }

@@ -24,6 +24,7 @@ mod checksum;
 mod dataset;
 mod export;
 mod fleet;
+mod json;
 mod linalg;
 mod model;
 mod network;

@@ -6,6 +6,8 @@ pub const WEIGHTS: usize = 2_000_000;
 pub const NODES: usize = 100_000;
 /// Weights in a network whose Hessian, or another square matrix over the weights, is formed.
 pub const DENSE_WEIGHTS: usize = 6_000;
+/// Bytes in a saved model's JSON.
+pub const MODEL_BYTES: usize = 200_000_000;
 /// Rows in a dataset or a table.
 pub const ROWS: usize = 5_000_000;
 /// Numbers in one matrix, given or returned.

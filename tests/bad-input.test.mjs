@@ -68,6 +68,10 @@ const REQUESTS = {
     [() => train(data, { hidden: [NaN] }), /hidden.*NaN/],
     [() => train(data, { method: "adamant" }), /method.*adamant/],
     [() => train(data, { seed: -1 }), /seed/],
+    [() => train(data, { seed: 2 ** 64 }), /seed: expected a whole number/],
+    [() => train(data, { maxIterations: 2 ** 32 + 3 }), /maxIterations: expected a smaller number/],
+    [() => train(data, { scale: "no" }), /scale: expected a boolean, not "no"/],
+    [() => model.toBlob({ serial: "A\ud83d" }), /serial.*half a character/],
     [() => train(data, { weightDecay: -1 }), /weightDecay/],
     [() => train(data, { weightDecay: "some" }), /weightDecay.*auto/],
     [() => train(data, { hidden: [3], start: model }), /one of/],
@@ -80,6 +84,7 @@ const REQUESTS = {
     [() => new Retrainer(model, data, { method: "paper", cutoff: 2 }), /cutoff/],
     [() => new Retrainer(model, data, { pilot: [data] }), /pilot/],
     [() => retrainer.retrain(data, { refin: true }), /refin/],
+    [() => retrainer.retrain(data, { tolerance: [1, 2] }), /tolerance: expected an object, not an array/],
     [() => retrainer.retrain(data, { tolerance: { worst: 1 } }), /worst/],
     [() => retrainer.retrain(data, { tolerance: { rms: [1, 2] } }), /2 limits.*per target \(1\)/],
     [() => retrainer.retrain(data, { tolerance: { max: -1 } }), /max must be at least 0/],
@@ -111,6 +116,7 @@ const REQUESTS = {
     [() => new Retrainer(Model.fromNetwork(wide), data), /limit of 6000/],
     [() => calibrateFleet(new Map([["a", data]]), { train: { network: wide } }), /limit of 6000/],
     [() => wide.jacobian({ rows: 1e4, columns: 1, values: new Float64Array(1e4) }), /limit/],
+    [() => Model.fromJSON(" ".repeat(200_000_001)), /limit of 200000000 bytes/],
     [() => model.predict(new Array(1e9)), /limit/],
     [() => train(withRow([1e200])), /1e200.*limit/],
   ],
@@ -147,4 +153,16 @@ test("no call changes its arguments, and no result is a view of wasm memory", ()
   for (const size of range(40)) Network.layered([1, 1 + size, 1]).predict(matrix(range(1e5).map((x) => [x])));
   assert.deepEqual(unit, copy);
   assert.deepEqual([predicted, reweighted.predict(unit.inputs)], [model.predict(unit.inputs), predicted]);
+});
+
+test("each call is judged by its own names and options, whatever the last was given", () => {
+  const named = new Retrainer(Model.fromNetwork(model.network, { inputNames: ["ΥΨΟΣ Ö"] }), data);
+  const statusOf = (name, options) => named.retrain({ ...data, inputNames: [name] }, options).report.status;
+  const plain = statusOf("ΥΨΟΣ Ö");
+  assert.notEqual(plain, "failed");
+  for (const _ of range(2)) assert.equal(statusOf(" υψος ö", { tolerance: { max: 0 } }), "failed");
+  assert.equal(statusOf("ΥΨΟΣ Ö"), plain);
+  for (const _ of range(2)) assert.throws(() => statusOf("ΥΨΟΣ Ö", { tolerance: { mux: 0 } }), /mux/);
+  for (const _ of range(2)) assert.throws(() => statusOf("υψος o"), /the model's are/);
+  assert.equal(statusOf("ΥΨΟΣ Ö", { refine: true }), plain);
 });

@@ -49,6 +49,21 @@ test("saving and loading changes no bit", () => {
   }
 });
 
+test("a model's text keeps every bit of its numbers, and a damaged part is named", () => {
+  const weights = [-0, 5e-324, 0.1 + 0.2, Number.MAX_VALUE];
+  const saved = JSON.stringify(Model.fromNetwork(library.Network.layered([3, 1])));
+  const changed = (name, list) => saved.replace(new RegExp(`"${name}":\\[.*?]`), `"${name}":[${list}]`);
+  assert.deepEqual([...Model.fromJSON(changed("weights", ["-0.0", ...weights.slice(1)])).network.weights], weights);
+  for (const [text, message] of [
+    [changed("weights", "1,2,3,1e999"), /weights: expected a number, not inf/],
+    [changed("weights", "1,2,3,null"), /weights: expected a number, not null/],
+    [changed("inputRange", "[0,1],[0,1],[0,1,2]"), /inputRange: .*length 3/],
+    [changed("outputs", "[".repeat(1e5) + "]".repeat(1e5)), /outputs: expected a whole number from 0, not an array/],
+  ]) {
+    assert.throws(() => Model.fromJSON(text), { code: "invalid-file", message });
+  }
+});
+
 test("what is not a saved file is refused by name", () => {
   for (const saved of [undefined, null, 3, [], "{", { layers: [] }])
     assert.throws(() => Model.fromJSON(saved), { code: "invalid-file" });

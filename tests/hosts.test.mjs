@@ -75,7 +75,7 @@ test("the package has no dependency, and no lifecycle script but prepare", () =>
   assert.equal(dependencies, undefined);
 });
 
-test("the core wasm is at most 200 kB gzipped", { todo: "not met: see docs/install.md" }, () => {
+test("the core wasm is at most 200 kB gzipped", () => {
   const { length } = gzipSync(readFileSync(join(installed, "dist/mlp_retrain.wasm")), { level: 9 });
   assert.ok(length <= 200_000, `it is ${length} bytes`);
 });
@@ -87,6 +87,18 @@ test("the main entry carries no plotters", async () => {
     return outputFiles[0].text.includes("fillText");
   };
   assert.deepEqual([await holdsCanvasCode("mlp-retrain"), await holdsCanvasCode("mlp-retrain/plot")], [false, true]);
+});
+
+test("a bundle holds the table reader only if it reads tables", async () => {
+  const wasmModulesIn = async (entry, names) => {
+    const stdin = { contents: `export { ${names} } from "${entry}";`, resolveDir: app };
+    const { outputFiles } = await esbuild.build({ stdin, bundle: true, format: "esm", write: false });
+    return outputFiles[0].text.split(`"${btoa("\0asm\x01\0")}`).length - 1;
+  };
+  const withoutTables = "calibrateFleet, Model, Network, Retrainer, train";
+  assert.equal(await wasmModulesIn("mlp-retrain", withoutTables), 1);
+  assert.equal(await wasmModulesIn("mlp-retrain", `${withoutTables}, readTable`), 2);
+  assert.equal(await wasmModulesIn("mlp-retrain/slim", `${withoutTables}, init`), 0);
 });
 
 const PRINT_BOTH = `import("./job.mjs").then(async ({ mainJob }) => {

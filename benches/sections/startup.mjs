@@ -8,6 +8,7 @@ import { LIBRARIES } from "../peers/libraries.mjs";
 import { gap, loadLibrary, SHAPES, startingWeights, wavesFor } from "../problems.mjs";
 
 const MOST_KILOBYTES = 200;
+const MODULES = { core: "The core", tables: "The table reader", plot: "The plots" };
 
 const ours = {
   name: "mlp-retrain",
@@ -47,9 +48,19 @@ export async function startup(findings) {
       );
     return [label(rival), duration(best[index]), rival === ours ? "" : times(lead)];
   });
-  const wasm = readFileSync(new URL("../../dist/mlp_retrain.wasm", import.meta.url));
-  const kilobytes = gzipSync(wasm, { level: 9 }).length / 1000;
+  const sizes = Object.entries(MODULES).map(([name, title]) => {
+    const wasm = readFileSync(new URL(`../../www/lib/generated/${name}/mlp_retrain_bg.wasm`, import.meta.url));
+    return [title, wasm.length / 1000, gzipSync(wasm, { level: 9 }).length / 1000];
+  });
+  const [[, , kilobytes]] = sizes;
   const size = `${figure(kilobytes)} kB gzipped, for a limit of ${MOST_KILOBYTES} kB`;
   const verdict = findings.target(MOST_KILOBYTES / kilobytes, `the core wasm is ${size}`);
-  return `${table(["Library", "Import to first prediction", "Lead"], rows)}\n\nThe core wasm is ${figure(wasm.length / 1000)} kB, or ${size}: ${verdict}.`;
+  return [
+    table(["Library", "Import to first prediction", "Lead"], rows),
+    table(
+      ["Wasm module", "kB", "Gzipped, kB"],
+      sizes.map(([title, ...both]) => [title, ...both.map(figure)]),
+    ),
+    `The core's limit is ${MOST_KILOBYTES} kB gzipped: ${verdict}.`,
+  ].join("\n\n");
 }

@@ -36,8 +36,9 @@ impl Csv {
 
     /// The shortest digits that read back as the same number. Empty if it is not finite.
     pub fn number(&mut self, value: f64) {
-        let digits = if value.is_finite() { serde_json::to_string(&value).unwrap_or_default() } else { String::new() };
-        self.cell(digits.strip_suffix(".0").unwrap_or(&digits));
+        let mut buffer = zmij::Buffer::new();
+        let digits = if value.is_finite() { buffer.format_finite(value) } else { "" };
+        self.cell(digits.strip_suffix(".0").unwrap_or(digits));
     }
 
     pub fn end_row(&mut self) {

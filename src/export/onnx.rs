@@ -3,6 +3,7 @@
 use super::blob::push_words;
 use super::device::{Device, Precision};
 use crate::error::Result;
+use crate::json::to_json;
 use crate::model::Model;
 use crate::network::{Activation, Layer};
 
@@ -21,7 +22,7 @@ impl Model {
         model.bytes(opset_import, &Message::default().number(2, 13).0);
         for (key, names) in [("input_names", self.input_names()), ("target_names", self.target_names())] {
             if let Some(names) = names {
-                let json = serde_json::to_string(names).expect("plain data always serialises");
+                let json = to_json(&names);
                 model.bytes(metadata_props, &Message::default().text(1, key).text(2, &json).0);
             }
         }

@@ -2,7 +2,7 @@
 
 use super::peers::Peers;
 use crate::checksum::crc32;
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, name_key};
 use crate::linalg::{ascending_order, median};
 use crate::model::Scaling;
 use crate::random::sample_rows;
@@ -49,8 +49,7 @@ pub fn most_central<'a>(units: &[(&'a str, &'a Dataset)]) -> Option<(&'a str, &'
 
 /// A number that is the same for units with the same columns.
 fn columns(data: &Dataset) -> f64 {
-    let names =
-        data.input_names().into_iter().chain(data.target_names()).flatten().map(|name| name.trim().to_lowercase());
+    let names = data.input_names().into_iter().chain(data.target_names()).flatten().map(|name| name_key(name));
     let widths = format!("{} {}", data.inputs().columns(), data.targets().columns());
     crc32(names.fold(widths, |all, name| all + "\n" + &name).as_bytes()).into()
 }

@@ -8,7 +8,7 @@ pub(crate) use saved::SavedModel;
 pub use scaling::Scaling;
 pub(crate) use scaling::{extent, to_own_units, to_scaled};
 
-use crate::dataset::{Dataset, check_name_count};
+use crate::dataset::{Dataset, check_name_count, name_key};
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::linalg::{Matrix, first_beyond, median};
@@ -206,6 +206,7 @@ impl Model {
         self.predict_checked(1, input, outputs)
     }
 
+    #[inline]
     fn predict_checked(&self, rows: usize, inputs: &mut [f64], outputs: &mut [f64]) -> Result<()> {
         scale_values(inputs, self.input_scaling());
         self.network.topology.predict_into(&self.network.weights, rows, inputs, outputs);
@@ -258,8 +259,7 @@ pub(crate) fn median_deviations(data: &Dataset) -> Vec<f64> {
 
 fn check_names(kind: &str, own: Option<&[String]>, given: Option<&[String]>) -> Result<()> {
     let Some((own, given)) = own.zip(given) else { return Ok(()) };
-    // As in a table, where letter case and outer spaces do not tell columns apart.
-    let agree = own.iter().zip(given).all(|(a, b)| a == b || a.trim().to_lowercase() == b.trim().to_lowercase());
+    let agree = own.iter().zip(given).all(|(a, b)| a == b || name_key(a) == name_key(b));
     ensure!(
         agree,
         InvalidData,

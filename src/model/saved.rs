@@ -2,6 +2,8 @@
 
 use super::{Frame, Model, Scaling};
 use crate::error::{Error, Result, ensure, fault};
+use crate::json::{self, to_json};
+use crate::limits;
 use crate::network::{Layer, Loss, Network, Topology};
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +32,7 @@ pub(crate) struct SavedModel {
     pub weights: Vec<f64>,
 }
 
-/// Read first, so that a later version is named as such whatever else it changed.
+/// Checked first, so that a later version is named as such whatever else it changed.
 #[derive(Deserialize)]
 struct Label {
     format: Option<String>,
@@ -57,12 +59,18 @@ impl SavedModel {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("plain data always serialises")
+        to_json(self)
     }
 
-    pub fn parse(json: &str) -> Result<Self> {
-        let json = json.trim_start_matches('\u{feff}');
-        let label: Label = serde_json::from_str(json).map_err(|error| damaged(&error))?;
+    pub fn parse(text: &str) -> Result<Self> {
+        let most = limits::MODEL_BYTES;
+        ensure!(text.len() <= most, Limit, "the saved model is over the limit of {most} bytes");
+        let text = text.trim_start_matches('\u{feff}');
+        let saved = json::parse::<Self>(text);
+        let label = match &saved {
+            Ok(saved) => Label { format: Some(saved.format.clone()), version: Some(saved.version.into()) },
+            Err(_) => json::parse(text).map_err(|error| damaged(&error))?,
+        };
         let is_model = label.format.as_deref() == Some(FORMAT);
         ensure!(is_model, InvalidFile, "this is not a saved model: its \"format\" is not \"{FORMAT}\"");
         let version = label.version.unwrap_or(0);
@@ -72,7 +80,7 @@ impl SavedModel {
             "the model has format version {version}, and this release reads up to {VERSION}: upgrade mlp-retrain"
         );
         ensure!(version > 0, InvalidFile, "the saved model is damaged: it has no version");
-        serde_json::from_str(json).map_err(|error| damaged(&error))
+        saved.map_err(|error| damaged(&error))
     }
 
     /// `weights` gets the saved weights and the number that the topology takes.

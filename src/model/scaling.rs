@@ -63,10 +63,12 @@ pub(crate) fn to_own_units(matrix: &mut Matrix, scalings: &[Scaling]) {
     unscale_values(matrix.values_mut(), scalings);
 }
 
+#[inline]
 pub(super) fn scale_values(values: &mut [f64], scalings: &[Scaling]) {
     each_cell(values, scalings, |value, Scaling { offset, scale }| (value - offset) / scale);
 }
 
+#[inline]
 pub(super) fn unscale_values(values: &mut [f64], scalings: &[Scaling]) {
     each_cell(values, scalings, |value, Scaling { offset, scale }| offset + scale * value);
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 impl Topology {
     /// Patterns at a time: fewer for a very wide network, to bound the buffers.
+    #[inline]
     pub(super) fn block_size(&self) -> usize {
         ((1 << 20) / self.row_count).clamp(2, BLOCK)
     }

@@ -13,7 +13,8 @@ mod scale;
 mod theme;
 mod ticks;
 
-use crate::error::{Result, ensure, fault};
+use crate::error::{Result, ensure};
+use crate::json::to_json;
 use crate::wasm::from_json;
 use figure::{Color, Figure, Theme};
 use frame::Frame;
@@ -91,7 +92,7 @@ pub fn draw(canvas: &HtmlCanvasElement, figure: &str, columns: Vec<Float64Array>
 
     let Frame { x, y, x_ticks, y_ticks, .. } = frame;
     let colors = layers.iter().map(|layer| theme::css(RGBColor(layer.color.0, layer.color.1, layer.color.2))).collect();
-    serde_json::to_string(&ChartLayout { x, y, x_ticks, y_ticks, colors }).map_err(|error| fault!(Numerical, "{error}"))
+    Ok(to_json(&ChartLayout { x, y, x_ticks, y_ticks, colors }))
 }
 
 fn layers<'a>(figure: &'a Figure, columns: &'a [Vec<f64>]) -> Result<Vec<Layer<'a>>> {

@@ -93,6 +93,28 @@ pub struct Retrained {
 
 /// Three significant digits, for a message.
 pub(crate) fn brief(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
+    let rounded = format!("{value:.2e}");
+    let Some((digits, power)) = rounded.split_once('e') else { return rounded };
+    // By whole numbers, since parsing a float takes a table of 10 kB.
+    let whole = |text: &str| text.replace('.', "").parse::<i32>().unwrap_or_default();
+    match whole(power) {
+        power @ -3..6 => (f64::from(whole(digits)) * 10f64.powi(power + 3) / 1e5).to_string(),
+        power => format!("{}e{power}", f64::from(whole(digits)) / 100.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::brief;
+
+    #[test]
+    fn brief_numbers_are_those_that_three_digits_stand_for() {
+        for step in -20_000..20_000 {
+            let value = (-1.003f64).powi(step);
+            let rounded: f64 = format!("{value:.2e}").parse().unwrap();
+            let is_plain = (1e-3..1e6).contains(&rounded.abs());
+            assert_eq!(brief(value), if is_plain { format!("{rounded}") } else { format!("{rounded:e}") });
+        }
+        assert_eq!([0.0, 999_999.0, 0.000_999_9, f64::INFINITY].map(brief), ["0", "1e6", "0.001", "inf"]);
+    }
 }

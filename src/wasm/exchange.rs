@@ -7,7 +7,8 @@ use super::from_json;
 use crate::error::{Result, fault};
 use crate::model::SavedModel;
 use crate::{Dataset, Matrix, Model};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use wasm_bindgen::prelude::*;
@@ -16,6 +17,7 @@ thread_local! {
     static INBOX: RefCell<VecDeque<Matrix>> = const { RefCell::new(VecDeque::new()) };
     static OUTBOX: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
     static SLOTS: RefCell<Vec<Option<Model>>> = const { RefCell::new(Vec::new()) };
+    static LAST_EXTRAS: RefCell<Remembered<Extras>> = RefCell::default();
 }
 
 /// Makes room for the next matrix of a call, and returns its index in memory as an array of `f64`.
@@ -38,7 +40,7 @@ pub fn take_matrix() -> Matrix {
 }
 
 /// What a dataset holds beside inputs and targets. The flags say which further matrices were staged.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Extras {
     has_deviations: bool,
@@ -65,16 +67,24 @@ impl Extras {
 }
 
 pub fn take_dataset(extras: Option<String>) -> Result<Dataset> {
-    parse_or_default::<Extras>(extras)?.take_dataset()
+    LAST_EXTRAS.with_borrow_mut(|last| last.read(extras))?.take_dataset()
 }
 
-/// Hot calls with nothing to say pass no text at all.
-pub fn parse_or_default<T: serde::de::DeserializeOwned + Default>(json: Option<String>) -> Result<T> {
-    json.map_or_else(|| Ok(T::default()), |json| from_json(&json))
-}
+/// The JSON that a hot call was last given, and its meaning. A fleet's units repeat it, and parsing would cost more
+/// than retraining a small network.
+#[derive(Default)]
+pub struct Remembered<T>(String, T);
 
-pub fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("plain data always serialises")
+impl<T: DeserializeOwned + Default + Clone> Remembered<T> {
+    /// A call with nothing to say passes no text at all.
+    pub fn read(&mut self, json: Option<String>) -> Result<T> {
+        let Some(json) = json else { return Ok(T::default()) };
+        if json != self.0 {
+            self.1 = from_json(&json)?;
+            self.0 = json;
+        }
+        Ok(self.1.clone())
+    }
 }
 
 /// Leaves `values` in the outbox, and returns how many they are.

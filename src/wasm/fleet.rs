@@ -1,10 +1,11 @@
 //! `calibrateFleet`: units go in one by one, the job runs, and they come out one by one.
 
-use super::exchange::{take_dataset, to_json};
+use super::exchange::take_dataset;
 use super::from_json;
 use super::retrain::{RetrainerHandle, reply_unit};
 use super::train::TrainRequest;
 use crate::error::fault;
+use crate::json::to_json;
 use crate::{Dataset, FleetOptions, Result, Retrained, calibrate_fleet_with};
 use wasm_bindgen::prelude::*;
 

@@ -12,12 +12,13 @@ mod model;
 mod network;
 #[cfg(feature = "js")]
 mod retrain;
-#[cfg(feature = "js")]
+#[cfg(feature = "js-tables")]
 mod table;
 #[cfg(feature = "js")]
 mod train;
 
 use crate::error::{Error, Result, fault};
+use crate::json;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 
@@ -30,19 +31,8 @@ impl From<Error> for JsValue {
     }
 }
 
-/// Options cross as JSON, because only that route refuses unknown fields.
+/// Options cross as JSON, so that reading them runs none of the caller's getters.
+#[cfg_attr(not(feature = "js-host"), expect(dead_code))]
 pub(crate) fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| {
-        // The position is in text that the caller never saw, but it leads to the name of the option.
-        let message = error.to_string();
-        let cause = message.split(" at line ").next().unwrap_or_default();
-        let cause = ["usize", "u64"]
-            .iter()
-            .fold(cause.replace("f64", "a number"), |cause, integer| cause.replace(integer, "a whole number from 0"));
-        let name = json.get(..error.column()).and_then(|read| read.rsplit_once("\":")?.0.rsplit('"').next());
-        match name.filter(|_| !cause.contains(" field `")) {
-            Some(name) => fault!(InvalidOption, "{name}: {cause}"),
-            None => fault!(InvalidOption, "{cause}"),
-        }
-    })
+    json::parse(json).map_err(|cause| fault!(InvalidOption, "{cause}"))
 }

@@ -1,9 +1,15 @@
 //! `Retrainer`.
 
-use super::exchange::{Extras, parse_or_default, reply, reply_model, take_dataset, take_matrix, to_json, with_model};
+use super::exchange::{Remembered, reply, reply_model, take_dataset, take_matrix, with_model};
 use super::from_json;
+use crate::json::to_json;
 use crate::{Intervals, Result, RetrainOptions, Retrained, Retrainer, RetrainerOptions, UnitReport};
+use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
+
+thread_local! {
+    static LAST_OPTIONS: RefCell<Remembered<RetrainOptions>> = RefCell::default();
+}
 
 /// Replies with a unit's report and model as numbers, since JSON would cost more than the retraining.
 /// Returns the reasons, if there are any.
@@ -42,11 +48,9 @@ impl RetrainerHandle {
     #[wasm_bindgen(constructor)]
     pub fn new(slot: usize, settings: &str, extras: Vec<String>) -> Result<Self> {
         let mut options: RetrainerOptions = from_json(settings)?;
-        for (index, extras) in extras.iter().enumerate() {
+        for (index, extras) in extras.into_iter().enumerate() {
             let place = || if index == 0 { "the reference".into() } else { format!("pilot {}", index - 1) };
-            options
-                .pilots
-                .push(from_json(extras).and_then(Extras::take_dataset).map_err(|error| error.within(&place()))?);
+            options.pilots.push(take_dataset(Some(extras)).map_err(|error| error.within(&place()))?);
         }
         let reference = options.pilots.remove(0);
         with_model(slot, |model| Retrainer::new(model, &reference, &options)).map(Self)
@@ -79,7 +83,8 @@ impl RetrainerHandle {
 
     /// [`Retrainer::retrain`].
     pub fn retrain(&self, extras: Option<String>, options: Option<String>) -> Result<Option<String>> {
-        Ok(reply_unit(self.0.retrain(&take_dataset(extras)?, &parse_or_default(options)?)?))
+        let (unit, options) = (take_dataset(extras)?, LAST_OPTIONS.with_borrow_mut(|last| last.read(options))?);
+        Ok(reply_unit(self.0.retrain(&unit, &options)?))
     }
 
     /// [`Retrainer::step_many`].

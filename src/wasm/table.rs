@@ -1,8 +1,8 @@
 //! Tables. JavaScript keeps each one as packed bytes, and opens one at a time.
 
-use super::exchange::to_json;
 use super::from_json;
 use crate::error::{Result, ensure, fault};
+use crate::json::to_json;
 use crate::{Cell, Dataset, Matrix, Table, limits};
 use js_sys::{Array, Date, Float64Array, JsString, Uint8Array, Uint32Array};
 use wasm_bindgen::prelude::*;
@@ -87,6 +87,12 @@ impl OpenTable {
         let named: Vec<_> = serials.iter().zip(&tables).map(|(serial, table)| (serial.as_str(), &table.0)).collect();
         Ok(flat_fleet(&Table::fleet_from_tables(&named, &from_json(columns)?)?))
     }
+}
+
+/// [`crate::safe_file_names`].
+#[wasm_bindgen]
+pub fn safe_file_names(names: Vec<String>) -> Vec<String> {
+    crate::safe_file_names(&names)
 }
 
 fn cells_of(row: &JsValue, line: usize, bytes: &mut usize) -> Result<Vec<Cell>> {

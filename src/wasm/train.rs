@@ -1,7 +1,8 @@
 //! `Trainer`, which `train` drives too.
 
-use super::exchange::{Extras, clone_model, reply_model, to_json};
+use super::exchange::{Extras, clone_model, reply_model};
 use super::from_json;
+use crate::json::to_json;
 use crate::{Result, StopReason, TrainOptions, Trainer};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;

@@ -1,13 +1,11 @@
 // The public names, which every entry but the plots exports.
 export type { ErrorCode, RetrainError } from "./errors.js";
-export { safeFileNames } from "./export.js";
+export { safeFileNames } from "./file-names.js";
 export { type Calibration, calibrateFleet, type FleetOptions } from "./fleet.js";
 export type {
   Activation,
   BlobOptions,
   COptions,
-  DecimalMark,
-  Delimiter,
   DenseLayer,
   FleetProgress,
   FleetSettings,
@@ -27,11 +25,9 @@ export type {
   RetrainerSettings,
   RetrainMethod,
   RetrainOptions,
-  Role,
   Route,
   SavedModel,
   Scaling,
-  SkipReason,
   Status,
   StopReason,
   Tolerance,
@@ -42,6 +38,7 @@ export type {
   Unit,
   UnitReport,
 } from "./generated/core/mlp_retrain.js";
+export type { DecimalMark, Delimiter, Role, SkipReason } from "./generated/tables/mlp_retrain.js";
 export { Model } from "./model.js";
 export { type Eigen, eigen, Network } from "./network.js";
 export { type IntervalOptions, type Intervals, type Retrained, Retrainer, type RetrainerOptions } from "./retrainer.js";

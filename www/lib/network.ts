@@ -64,7 +64,7 @@ export class Network {
 
   /** Unit by unit: its incoming weights in `from` order, then its bias. A copy. */
   get weights(): Float64Array {
-    return this.#state.weights.slice();
+    return new Float64Array(this.#state.weights);
   }
 
   get inputCount(): number {

@@ -30,3 +30,8 @@ export function toJson(options: unknown): string {
     return value;
   });
 }
+
+/** A checked copy of options. */
+export function plain<T extends object>(options: T | undefined): T {
+  return JSON.parse(toJson(options));
+}

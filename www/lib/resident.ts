@@ -14,7 +14,7 @@ export interface Shape {
 /** Plain data, so it survives a message to a worker. */
 export interface State {
   readonly shape: Shape;
-  readonly weights: Float64Array;
+  readonly weights: ArrayLike<number>;
   /** The least and the greatest value of each input in turn. */
   readonly range: readonly number[];
 }
@@ -36,7 +36,7 @@ export function slotOf(state: State): number {
     nextSlot = (nextSlot + 1) % SLOT_COUNT;
   }
   // The glue copies with `set`, which takes any array.
-  core().load_weights(shape.slot, state.weights, state.range as unknown as Float64Array);
+  core().load_weights(shape.slot, state.weights as Float64Array, state.range as unknown as Float64Array);
   states[shape.slot] = state;
   return shape.slot;
 }

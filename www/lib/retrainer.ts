@@ -196,7 +196,8 @@ export class Retrainer {
       retrainer: this.hash,
     };
     const { shape, weights } = this.#state;
-    return { model: modelOf({ shape, range: reply.list(), weights: reply.vector(weights.length) }), report };
+    // A plain array, since a typed one takes a fifth of the time of a small retraining to allocate.
+    return { model: modelOf({ shape, range: reply.list(), weights: reply.numbers(weights.length) }), report };
   }
 }
 

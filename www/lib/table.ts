@@ -1,7 +1,7 @@
-import { core } from "./core.js";
 import { fault } from "./errors.js";
-import type { Columns, OpenTable, SkippedLine, TableOptions, UnitColumns } from "./generated/core/mlp_retrain.js";
-import { toJson } from "./options.js";
+import type { Columns, OpenTable, SkippedLine, TableOptions, UnitColumns } from "./generated/tables/mlp_retrain.js";
+import { plain, toJson } from "./options.js";
+import { reader } from "./table-module.js";
 import type { Dataset } from "./types.js";
 
 export type { Columns, SkippedLine, TableOptions, UnitColumns };
@@ -50,14 +50,14 @@ export function readTable(source: string | Uint8Array | ArrayBuffer, options?: R
   if (!isText && typeof source?.byteLength !== "number") {
     throw fault("invalid-table", "a table must be a string or bytes; for rows of cells, use tableFromCells");
   }
-  core().OpenTable.checkSize(isText ? source.length : source.byteLength);
-  return tableOf(core().OpenTable.parse(isText ? source : decode(source, encoding), toJson(layout)));
+  reader().OpenTable.checkSize(isText ? source.length : source.byteLength);
+  return tableOf(reader().OpenTable.parse(isText ? source : decode(source, encoding), toJson(layout)));
 }
 
 /** Reads a sheet's rows by the same rules as {@link readTable}. Numbers are kept to the bit. */
 export function tableFromCells(cells: readonly (readonly Cell[])[], options?: Omit<TableOptions, "delimiter">): Table {
   if (!Array.isArray(cells)) throw fault("invalid-table", "cells must be an array of rows");
-  return tableOf(core().OpenTable.fromCells(cells, toJson(options)));
+  return tableOf(reader().OpenTable.fromCells(cells, toJson(options)));
 }
 
 /** A fleet from one table per unit, keyed by serial. */
@@ -70,7 +70,7 @@ export function fleetFromTables(
     if (!packedTables.has(table)) throw fault("invalid-table", `unit "${serial}" is not a table from readTable`);
     return packedTables.get(table);
   });
-  return fleetOf(core().OpenTable.fleetFromTables(JSON.stringify([...tables.keys()]), packed, toJson(columns)));
+  return fleetOf(reader().OpenTable.fleetFromTables(JSON.stringify([...tables.keys()]), packed, toJson(columns)));
 }
 
 function decode(bytes: Uint8Array | ArrayBuffer, encoding = "utf-8"): string {
@@ -96,7 +96,7 @@ function hold(packed: Uint8Array, handle: OpenTable): OpenTable {
 function tableOf(handle: OpenTable): Table {
   const packed = handle.pack();
   const [columns, numericColumns, units, rowCount, skipped] = JSON.parse(hold(packed, handle).outline());
-  const open = () => (current?.packed === packed ? current.handle : hold(packed, core().OpenTable.unpack(packed)));
+  const open = () => (current?.packed === packed ? current.handle : hold(packed, reader().OpenTable.unpack(packed)));
   const table: Table = {
     columns,
     numericColumns,
@@ -120,11 +120,6 @@ function tableOf(handle: OpenTable): Table {
   };
   packedTables.set(table, packed);
   return table;
-}
-
-/** Checked options that can be taken apart. */
-function plain<T extends object>(options: T | undefined): T {
-  return JSON.parse(toJson(options));
 }
 
 function columnName(name: unknown, role: string): string {

@@ -2,11 +2,11 @@
 import type { Calibration, FleetOptions } from "./fleet.js";
 import type { FleetProgress } from "./generated/core/mlp_retrain.js";
 import { type Model, modelOf, modelState } from "./model.js";
-import { fieldsOf } from "./options.js";
+import { fieldsOf, plain } from "./options.js";
 import { checkMap, checkPilots, type Retrainer, type RetrainerOptions } from "./retrainer.js";
 import { checkTimeLimit, type Trained, type TrainOptions } from "./train.js";
 import type { Dataset } from "./types.js";
-import { packDataset, packTrainOptions, packUnit, plain, unpackRetrainer } from "./worker-messages.js";
+import { packDataset, packTrainOptions, packUnit, unpackRetrainer } from "./worker-messages.js";
 import { runJob } from "./worker-pool.js";
 
 /** What every call in a worker takes beside its own options. */

@@ -5,7 +5,7 @@ import type { Calibration, FleetOptions } from "./fleet.js";
 import type { RejectedPilot, TrainReport, UnitReport } from "./generated/core/mlp_retrain.js";
 import { modelOf, modelState } from "./model.js";
 import { networkOf, networkState } from "./network.js";
-import { fieldsOf, toJson } from "./options.js";
+import { fieldsOf, plain } from "./options.js";
 import type { State } from "./resident.js";
 import { type Retrainer, type RetrainerOptions, restoreRetrainer } from "./retrainer.js";
 import type { TrainerOptions } from "./train.js";
@@ -35,9 +35,6 @@ export interface Jobs {
 
 export type Order = { job: keyof Jobs; request: unknown; module: WebAssembly.Module; isWatched: boolean } | "stop";
 export type Answer = { progress: unknown } | { result: unknown } | { error: Error; code?: ErrorCode };
-
-/** Checked, and a copy. */
-export const plain = <T extends object>(options: T): T => JSON.parse(toJson(options));
 
 /** A checked copy in flat arrays, which clone many times faster than nested ones. The caller's own fields stay behind. */
 export function packDataset(data: Dataset): Dataset {

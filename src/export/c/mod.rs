@@ -80,8 +80,8 @@ impl<'a> Source<'a> {
     fn fill(&self, template: &str) -> String {
         let mut pieces = template.split('$');
         let mut text = String::from(pieces.next().unwrap_or_default());
-        for (key, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
-            text += &self.value(&key[1..]);
+        for (key, rest) in pieces.filter_map(|piece| piece.strip_prefix('{')?.split_once('}')) {
+            text += &self.value(key);
             text += rest;
         }
         text

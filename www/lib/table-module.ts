@@ -1,0 +1,17 @@
+// The table reader's own wasm. It starts on first use, and a bundler leaves it out of a program that reads no table.
+import { fromBase64 } from "./base64.js";
+import { core } from "./core.js";
+import wasm from "./generated/tables/base64.js";
+import { initSync, OpenTable, safe_file_names } from "./generated/tables/mlp_retrain.js";
+
+let bindings: { OpenTable: typeof OpenTable; safe_file_names: typeof safe_file_names } | undefined;
+
+export function reader(): NonNullable<typeof bindings> {
+  if (bindings === undefined) {
+    // The slim entry has one rule, init before any call, whichever module serves the call.
+    core();
+    initSync({ module: fromBase64(wasm) });
+    bindings = { OpenTable, safe_file_names };
+  }
+  return bindings;
+}
