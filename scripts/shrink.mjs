@@ -18,7 +18,7 @@ const PASSES = [
 ];
 
 const FUNCTION = /^( \(func \$(\S+).*\n)(?: {2}.*\n)*/gm;
-const PANIC = /^(core|alloc)\b.*::(panicking::|\w+_fail(ed)?$|raw_vec::(handle_error|capacity_overflow)$)/;
+const PANIC = /^(core|alloc)\b.*::(panicking::|cell::panic_|\w+_fail(ed)?$|raw_vec::(handle_error|capacity_overflow)$)/;
 
 /**
  * A panic in wasm is a trap, and nothing ever prints its message. Trapping at once lets wasm-opt drop the code that

@@ -223,6 +223,9 @@ pub(crate) fn check_name_count(kind: &str, names: Option<&[String]>, columns: us
 
 /// As in a table, letter case and outer spaces do not tell columns apart.
 pub(crate) fn name_key(name: &str) -> String {
-    // `str::to_lowercase` needs large tables to find where a Greek word ends.
-    name.trim().chars().flat_map(char::to_lowercase).map(|letter| if letter == 'ς' { 'σ' } else { letter }).collect()
+    // JavaScript has Unicode's tables already.
+    #[cfg(all(target_arch = "wasm32", feature = "js-host"))]
+    return js_sys::JsString::from(name.trim()).to_lower_case().into();
+    #[cfg(not(all(target_arch = "wasm32", feature = "js-host")))]
+    name.trim().to_lowercase()
 }
