@@ -17,8 +17,9 @@ const PASSES = [
   "--strip-producers",
 ];
 
-const FUNCTION = /^( \(func \$(\S+).*\n)(?: {2}.*\n)*/gm;
-const PANIC = /^(core|alloc)\b.*::(panicking::|cell::panic_|\w+_fail(ed)?$|raw_vec::(handle_error|capacity_overflow)$)/;
+// Later releases of wasm-opt quote the names.
+const FUNCTION = /^( \(func \$"?(\S+).*\n)(?: {2}.*\n)*/gm;
+const PANIC = /^(core|alloc)[^:]*::(panicking::|cell::panic_|raw_vec::handle_error|(\w+::)+\w+_fail(ed)?\b)/;
 
 /**
  * A panic in wasm is a trap, and nothing ever prints its message. Trapping at once lets wasm-opt drop the code that
