@@ -152,6 +152,27 @@ fn other_columns_or_options_settle_what_is_ambiguous() {
 }
 
 #[test]
+fn a_row_of_sums_is_a_footer_even_with_no_label() {
+    for text in [
+        "x,y\n1,0.1\n2,0.2\n3,-0.7\n4,\n10,-0.4\n# saved by hand\n",
+        "id;x;y\na;1;0,1\nb;2;0,2\nc;3;-0,7\nd;4;\n;10;-0,4\nMean;2,5;-0,1\n\nTotal;1;1\n",
+    ] {
+        let table = read(text);
+        assert_eq!((table.numbers("x").unwrap(), table.lines()), (vec![1.0, 2.0, 3.0, 4.0], &[2, 3, 4, 5][..]));
+        assert_eq!((table.skipped()[0].line, table.skipped()[0].reason), (6, SkipReason::Footer));
+    }
+    for readings in [
+        "x,y\n1,1\n2,2\n4,4\n8,8\n15,15\n",
+        "x,y\n5,5.001\n5,5.002\n5,4.999\n5,5.001\n20,20.004\n",
+        "x,y\n0,0\n0,0\n0,0\n0,0\n0,0\n",
+        "x\n1\n2\n3\n4\n10\n",
+        "id,x,y\na,1,1\nb,2,2\nc,3,3\nd,4,4\ne,10,10\n",
+    ] {
+        assert_eq!(read(readings).row_count(), 5, "{readings}");
+    }
+}
+
+#[test]
 fn every_line_is_accounted_for() {
     let table = read("Bench 2\n\nx,y\nV,mA\n1,2\n# pause\nx,y\n3,4\nTotal,6\n");
     let skipped: Vec<_> = table.skipped().iter().map(|skipped| (skipped.line, skipped.reason)).collect();

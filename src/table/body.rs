@@ -79,6 +79,7 @@ impl Body {
         ensure!(table.row_count() > 0, InvalidTable, "the table has no rows of data");
         name_columns(&mut table.columns, layout.header.as_ref(), layout.units.as_ref());
         settle_decimal_marks(&mut table.columns, options.decimal, delimiter);
+        table.skip_totals();
         Ok(table)
     }
 

@@ -45,15 +45,31 @@ impl Column {
         })
     }
 
+    pub fn cells_upward(&self) -> impl Iterator<Item = &str> {
+        self.cells.rsplit('\0').skip(1)
+    }
+
+    pub fn last_cell(&self) -> &str {
+        self.cells_upward().next().unwrap_or_default()
+    }
+
+    pub fn pop(&mut self) {
+        self.cells.truncate(self.cells.len().saturating_sub(self.last_cell().len() + 1));
+    }
+
+    /// One of its cells, if that is a number beyond doubt.
+    pub fn number(&self, cell: &str) -> Option<f64> {
+        match self.mark {
+            None if is_ambiguous(cell) => None,
+            mark => parse(cell, mark.unwrap_or(DecimalMark::Point)),
+        }
+    }
+
     /// NaN for a missing reading. `lines` holds each row's line.
     pub fn numbers(&self, lines: &[usize]) -> Result<Vec<f64>> {
         let mut numbers = Vec::with_capacity(lines.len());
         for (cell, &line) in self.cells().zip(lines) {
-            let number = match self.mark {
-                None if is_ambiguous(cell) => None,
-                mark => parse(cell, mark.unwrap_or(DecimalMark::Point)),
-            };
-            let number = number.or_else(|| is_missing(cell).then_some(f64::NAN));
+            let number = self.number(cell).or_else(|| is_missing(cell).then_some(f64::NAN));
             numbers.push(number.ok_or_else(|| self.unreadable(cell, line))?);
         }
         Ok(numbers)

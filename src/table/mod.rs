@@ -11,6 +11,7 @@ mod row;
 mod select;
 mod split;
 mod survey;
+mod totals;
 mod words;
 
 pub use number::DecimalMark;
