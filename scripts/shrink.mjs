@@ -33,7 +33,7 @@ export function shrink(wasm) {
   const wasmOpt = [...needWasmOpt(), ...FEATURES.split(" ").map((name) => `--enable-${name}`)];
   const text = `${wasm}.wat`;
   run(...wasmOpt, "--quiet", "--emit-text", wasm, "--output", text);
-  writeFileSync(text, trapAtOnce(readFileSync(text, "utf8")));
+  writeFileSync(text, trapAtOnce(readFileSync(text, "utf8").replaceAll("\r\n", "\n")));
   run(...wasmOpt, ...PASSES, text, "--output", wasm);
   rmSync(text);
 }

@@ -29,7 +29,7 @@ const stages = {
     runPackage("@biomejs/biome", "biome", "check", "--error-on-warnings");
     clippy();
     clippy("--target", WASM_TARGET);
-    for (const feature of ["js", "js-tables", "plot"])
+    for (const feature of ["", "js", "js-tables", "plot"])
       clippy("--target", WASM_TARGET, "--no-default-features", "--features", feature);
     // The TypeScript leans on the types that the build generates.
     build();

@@ -221,7 +221,7 @@ pub(crate) fn check_name_count(kind: &str, names: Option<&[String]>, columns: us
     Ok(())
 }
 
-/// As in a table, letter case and outer spaces do not tell columns apart.
+/// Letter case and outer spaces do not tell a dataset's columns apart.
 pub(crate) fn name_key(name: &str) -> String {
     // JavaScript has Unicode's tables already.
     #[cfg(all(target_arch = "wasm32", feature = "js-host"))]

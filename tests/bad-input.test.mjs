@@ -69,6 +69,7 @@ const REQUESTS = {
     [() => train(data, { method: "adamant" }), /method.*adamant/],
     [() => train(data, { seed: -1 }), /seed/],
     [() => train(data, { seed: 2 ** 64 }), /seed: expected a whole number/],
+    [() => train(data, { seed: 1e300 }), /not 1e\+300$/],
     [() => train(data, { maxIterations: 2 ** 32 + 3 }), /maxIterations: expected a smaller number/],
     [() => train(data, { scale: "no" }), /scale: expected a boolean, not "no"/],
     [() => model.toBlob({ serial: "A\ud83d" }), /serial.*half a character/],

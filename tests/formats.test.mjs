@@ -64,6 +64,14 @@ test("a model's text keeps every bit of its numbers, and a damaged part is named
   }
 });
 
+test("another large JSON file is refused without being parsed", (context) => {
+  const parse = context.mock.method(JSON, "parse");
+  assert.throws(() => Model.fromJSON(`{"readings":[${"[],".repeat(1e6)}[]]}`), /not a saved model/);
+  assert.equal(parse.mock.callCount(), 0);
+  Model.fromJSON(new TextDecoder().decode(sample("model-v1.json")));
+  assert.ok(parse.mock.callCount() > 0);
+});
+
 test("what is not a saved file is refused by name", () => {
   for (const saved of [undefined, null, 3, [], "{", { layers: [] }])
     assert.throws(() => Model.fromJSON(saved), { code: "invalid-file" });

@@ -95,7 +95,7 @@ test("a bundle holds the table reader only if it reads tables", async () => {
     const { outputFiles } = await esbuild.build({ stdin, bundle: true, format: "esm", write: false });
     return outputFiles[0].text.split(`"${btoa("\0asm\x01\0")}`).length - 1;
   };
-  const withoutTables = "calibrateFleet, Model, Network, Retrainer, train";
+  const withoutTables = "calibrateFleet, Model, Network, Retrainer, safeFileNames, train";
   assert.equal(await wasmModulesIn("mlp-retrain", withoutTables), 1);
   assert.equal(await wasmModulesIn("mlp-retrain", `${withoutTables}, readTable`), 2);
   assert.equal(await wasmModulesIn("mlp-retrain/slim", `${withoutTables}, init`), 0);

@@ -4,19 +4,11 @@ import { test } from "node:test";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { simulatedFleet } from "./support/fleet.mjs";
+import { instances, wasmSizes } from "./support/wasm.mjs";
 
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc");
 
-// The package keeps its wasm memory to itself, so it is caught as the module starts.
-let wasmMemory;
-WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
-  construct(Instance, args) {
-    const instance = new Instance(...args);
-    wasmMemory = instance.exports.memory;
-    return instance;
-  },
-});
 const { Model, Retrainer, readTable, train } = await import("mlp-retrain");
 
 /** A quarter of the rows, and one input, keep a million calls quick. */
@@ -34,12 +26,18 @@ function assertFlat(calls, call) {
     collect();
     collect();
     const { heapUsed, arrayBuffers } = process.memoryUsage();
-    return { wasm: wasmMemory.buffer.byteLength, script: heapUsed + arrayBuffers };
+    return { wasm: wasmSizes(), script: heapUsed + arrayBuffers };
   };
   const [before, after] = [measure(5000), measure(calls)];
-  assert.equal(after.wasm, before.wasm);
+  assert.deepEqual(after.wasm, before.wasm);
   assert.ok(after.script - before.script < 1_000_000, `JavaScript holds ${after.script - before.script} bytes more`);
 }
+
+test("the table reader does not start before it is used", () => {
+  assert.equal(instances.length, 1);
+  readTable("x\n1");
+  assert.equal(instances.length, 2);
+});
 
 test("memory is flat over a million calls of retrain", () => {
   assertFlat(1_000_000, (index) => retrainer.retrain(units[index % units.length]).model.predictOne([1]));
@@ -65,7 +63,10 @@ test("memory is flat over 100,000 refused calls, and the module still works", ()
     () => Retrainer.load(new Uint8Array(100)),
     () => train(reference, { hidden: [0] }),
     () => Model.fromJSON({ format: "other" }),
+    () => Model.fromJSON({ ...model.toJSON(), layers: [{ from: [[0]] }] }),
+    () => Model.fromJSON('{"format":"mlp-retrain-model",'),
     () => readTable(""),
+    () => readTable("x\n1", { decimal: {} }),
   ];
   assertFlat(100_000, (index) =>
     assert.throws(refused[index % refused.length], ({ code }) => typeof code === "string"),

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { mock, test } from "node:test";
+import { test } from "node:test";
+import { wasmSizes } from "./support/wasm.mjs";
 
-// The package hides its wasm memory, so watch it being made.
-const instances = mock.method(WebAssembly, "Instance");
 const { fleetFromTables, readTable, tableFromCells } = await import("mlp-retrain");
-const wasmBytes = () => instances.mock.calls[0].result.exports.memory.buffer.byteLength;
 
 const fixture = (name) => readTable(readFileSync(new URL(`fixtures/tables/${name}`, import.meta.url)));
 
@@ -105,7 +103,8 @@ test("a loop of many tables does not grow wasm memory", () => {
   const text = `x,y\n${"1.5,2.5\n".repeat(10_000)}`;
   const read = (count) => Array.from({ length: count }, () => readTable(text));
   for (const table of read(5)) table.numbers("y");
-  const before = wasmBytes();
+  const before = wasmSizes();
+  assert.equal(before.length, 2);
   for (const table of read(100)) assert.equal(table.numbers("y").length, 10_000);
-  assert.equal(wasmBytes(), before);
+  assert.deepEqual(wasmSizes(), before);
 });

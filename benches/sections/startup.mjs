@@ -8,6 +8,7 @@ import { LIBRARIES } from "../peers/libraries.mjs";
 import { gap, loadLibrary, SHAPES, startingWeights, wavesFor } from "../problems.mjs";
 
 const MOST_KILOBYTES = 200;
+const MOST_MS = 30;
 const MODULES = { core: "The core", tables: "The table reader", plot: "The plots" };
 
 const ours = {
@@ -50,17 +51,19 @@ export async function startup(findings) {
   });
   const sizes = Object.entries(MODULES).map(([name, title]) => {
     const wasm = readFileSync(new URL(`../../www/lib/generated/${name}/mlp_retrain_bg.wasm`, import.meta.url));
-    return [title, wasm.length / 1000, gzipSync(wasm, { level: 9 }).length / 1000];
+    const zipped = [wasm, wasm.toString("base64")].map((content) => gzipSync(content, { level: 9 }));
+    return [title, ...[wasm, ...zipped].map(({ length }) => length / 1000)];
   });
   const [[, , kilobytes]] = sizes;
   const size = `${figure(kilobytes)} kB gzipped, for a limit of ${MOST_KILOBYTES} kB`;
   const verdict = findings.target(MOST_KILOBYTES / kilobytes, `the core wasm is ${size}`);
+  const speedVerdict = findings.target(MOST_MS / best[0], `starting takes ${duration(best[0])}, for ${MOST_MS} ms`);
   return [
     table(["Library", "Import to first prediction", "Lead"], rows),
     table(
-      ["Wasm module", "kB", "Gzipped, kB"],
-      sizes.map(([title, ...both]) => [title, ...both.map(figure)]),
+      ["Wasm module", "kB", "Gzipped, kB", "As base64 in a bundle, gzipped, kB"],
+      sizes.map(([title, ...amounts]) => [title, ...amounts.map(figure)]),
     ),
-    `The core's limit is ${MOST_KILOBYTES} kB gzipped: ${verdict}.`,
+    `The limit of ${MOST_MS} ms: ${speedVerdict}. The core's limit of ${MOST_KILOBYTES} kB gzipped: ${verdict}.`,
   ].join("\n\n");
 }

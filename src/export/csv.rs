@@ -2,6 +2,7 @@
 
 use super::device::input_label;
 use crate::error::Result;
+use crate::json::digits;
 use crate::linalg::Matrix;
 use crate::model::Model;
 
@@ -34,11 +35,10 @@ impl Csv {
         self.text += quote;
     }
 
-    /// The shortest digits that read back as the same number. Empty if it is not finite.
+    /// Empty if it is not finite.
     pub fn number(&mut self, value: f64) {
         let mut buffer = zmij::Buffer::new();
-        let digits = if value.is_finite() { buffer.format_finite(value) } else { "" };
-        self.cell(digits.strip_suffix(".0").unwrap_or(digits));
+        self.cell(if value.is_finite() { digits(value, &mut buffer) } else { "" });
     }
 
     pub fn end_row(&mut self) {

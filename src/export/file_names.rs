@@ -1,6 +1,6 @@
 //! File names from serial numbers.
 
-use std::collections::HashMap;
+use crate::linalg::sorted;
 
 const MOST_CHARACTERS: usize = 64;
 
@@ -14,13 +14,10 @@ const MOST_CHARACTERS: usize = 64;
 /// ```
 pub fn safe_file_names(names: &[impl AsRef<str>]) -> Vec<String> {
     let mut stems: Vec<String> = names.iter().map(|name| portable(name.as_ref())).collect();
-    let keys: Vec<String> = stems.iter().map(|stem| stem.to_ascii_lowercase()).collect();
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    for (stem, key) in stems.iter_mut().zip(&keys) {
-        let count = counts.entry(key).or_insert(0);
-        *count += 1;
-        if *count > 1 {
-            *stem = format!("{stem}~{count}");
+    let keys: Vec<(String, usize)> = sorted(stems.iter().map(|stem| stem.to_ascii_lowercase()).zip(0..).collect());
+    for alike in keys.chunk_by(|a, b| a.0 == b.0) {
+        for (&(_, at), count) in alike[1..].iter().zip(2usize..) {
+            stems[at] = format!("{}~{count}", stems[at]);
         }
     }
     stems

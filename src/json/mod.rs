@@ -16,3 +16,9 @@ pub use serde_json::from_str as parse;
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_else(|_| unreachable!("plain data always serialises"))
 }
+
+/// The shortest digits that read back as the same number.
+pub fn digits(number: f64, buffer: &mut zmij::Buffer) -> &str {
+    let digits = buffer.format(number);
+    digits.strip_suffix(".0").unwrap_or(digits)
+}

@@ -76,9 +76,9 @@ pub(crate) fn ascending_order(values: &[f64]) -> Vec<usize> {
     order
 }
 
-/// By a heap, because the wasm would hold a second copy of the library's quicksort.
-pub(crate) fn sorted(rows: Vec<usize>) -> Vec<usize> {
-    BinaryHeap::from(rows).into_sorted_vec()
+/// By a heap, because the wasm would hold another copy of the library's quicksort.
+pub(crate) fn sorted<T: Ord>(items: Vec<T>) -> Vec<T> {
+    BinaryHeap::from(items).into_sorted_vec()
 }
 
 /// The middle value (of an even count, the upper one), or 0 if there is none.

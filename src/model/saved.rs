@@ -62,17 +62,28 @@ impl SavedModel {
         to_json(self)
     }
 
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn check_bytes(bytes: usize) -> Result<()> {
         let most = limits::MODEL_BYTES;
-        ensure!(text.len() <= most, Limit, "the saved model is over the limit of {most} bytes");
+        ensure!(bytes <= most, Limit, "the saved model is over the limit of {most} bytes");
+        Ok(())
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::check_bytes(text.len())?;
+        let not_a_model = || fault!(InvalidFile, "this is not a saved model: its \"format\" is not \"{FORMAT}\"");
+        // Before parsing, which for some other large file could take all of JavaScript's heap.
+        if !text.contains(FORMAT) {
+            return Err(not_a_model());
+        }
         let text = text.trim_start_matches('\u{feff}');
         let saved = json::parse::<Self>(text);
         let label = match &saved {
             Ok(saved) => Label { format: Some(saved.format.clone()), version: Some(saved.version.into()) },
             Err(_) => json::parse(text).map_err(|error| damaged(&error))?,
         };
-        let is_model = label.format.as_deref() == Some(FORMAT);
-        ensure!(is_model, InvalidFile, "this is not a saved model: its \"format\" is not \"{FORMAT}\"");
+        if label.format.as_deref() != Some(FORMAT) {
+            return Err(not_a_model());
+        }
         let version = label.version.unwrap_or(0);
         ensure!(
             version <= u64::from(VERSION),

@@ -40,3 +40,9 @@ pub fn model_float_error(slot: usize, has_inputs: bool) -> Result<usize> {
 pub fn model_predictions_csv(slot: usize) -> Result<String> {
     with_model(slot, |model| model.predictions_csv(&take_matrix()))
 }
+
+/// [`crate::safe_file_names`].
+#[wasm_bindgen]
+pub fn safe_file_names(names: Vec<String>) -> Vec<String> {
+    crate::safe_file_names(&names)
+}

@@ -2,6 +2,7 @@
 
 use super::exchange::{reply, reply_model, take_dataset, take_matrix, with_model, with_outbox};
 use super::from_json;
+use crate::model::SavedModel;
 use crate::{Model, Result};
 use wasm_bindgen::prelude::*;
 
@@ -9,6 +10,12 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 pub fn model_from_network(slot: usize, options: &str) -> Result<String> {
     with_model(slot, |model| Ok(reply_model(&Model::from_network(model.network().clone(), from_json(options)?)?)))
+}
+
+/// Refuses a text that is too long before it is copied.
+#[wasm_bindgen]
+pub fn check_model_size(bytes: usize) -> Result<()> {
+    SavedModel::check_bytes(bytes)
 }
 
 /// [`Model::from_json`].

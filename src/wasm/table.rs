@@ -89,12 +89,6 @@ impl OpenTable {
     }
 }
 
-/// [`crate::safe_file_names`].
-#[wasm_bindgen]
-pub fn safe_file_names(names: Vec<String>) -> Vec<String> {
-    crate::safe_file_names(&names)
-}
-
 fn cells_of(row: &JsValue, line: usize, bytes: &mut usize) -> Result<Vec<Cell>> {
     if row.is_undefined() || row.is_null() {
         return Ok(Vec::new());

@@ -36,13 +36,14 @@ export class Model {
 
   /** Takes `JSON.parse(JSON.stringify(model))`, or the text itself. */
   static fromJSON(saved: unknown): Model {
-    let json: string | undefined;
+    let json: string;
     try {
-      json = typeof saved === "string" ? saved : JSON.stringify(saved);
+      json = typeof saved === "string" ? saved : (JSON.stringify(saved) ?? "{}");
     } catch (error) {
       throw fault("invalid-file", `this is not a saved model: ${(error as Error).message}`);
     }
-    return new Model(receiveState(core().model_from_json(json ?? "{}")));
+    core().check_model_size(json.length);
+    return new Model(receiveState(core().model_from_json(json)));
   }
 
   /** The network, which works on scaled values. */

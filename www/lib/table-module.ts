@@ -2,16 +2,16 @@
 import { fromBase64 } from "./base64.js";
 import { core } from "./core.js";
 import wasm from "./generated/tables/base64.js";
-import { initSync, OpenTable, safe_file_names } from "./generated/tables/mlp_retrain.js";
+import { initSync, OpenTable } from "./generated/tables/mlp_retrain.js";
 
-let bindings: { OpenTable: typeof OpenTable; safe_file_names: typeof safe_file_names } | undefined;
+let isStarted = false;
 
-export function reader(): NonNullable<typeof bindings> {
-  if (bindings === undefined) {
+export function reader(): typeof OpenTable {
+  if (!isStarted) {
     // The slim entry has one rule, init before any call, whichever module serves the call.
     core();
     initSync({ module: fromBase64(wasm) });
-    bindings = { OpenTable, safe_file_names };
+    isStarted = true;
   }
-  return bindings;
+  return OpenTable;
 }

@@ -50,14 +50,14 @@ export function readTable(source: string | Uint8Array | ArrayBuffer, options?: R
   if (!isText && typeof source?.byteLength !== "number") {
     throw fault("invalid-table", "a table must be a string or bytes; for rows of cells, use tableFromCells");
   }
-  reader().OpenTable.checkSize(isText ? source.length : source.byteLength);
-  return tableOf(reader().OpenTable.parse(isText ? source : decode(source, encoding), toJson(layout)));
+  reader().checkSize(isText ? source.length : source.byteLength);
+  return tableOf(reader().parse(isText ? source : decode(source, encoding), toJson(layout)));
 }
 
 /** Reads a sheet's rows by the same rules as {@link readTable}. Numbers are kept to the bit. */
 export function tableFromCells(cells: readonly (readonly Cell[])[], options?: Omit<TableOptions, "delimiter">): Table {
   if (!Array.isArray(cells)) throw fault("invalid-table", "cells must be an array of rows");
-  return tableOf(reader().OpenTable.fromCells(cells, toJson(options)));
+  return tableOf(reader().fromCells(cells, toJson(options)));
 }
 
 /** A fleet from one table per unit, keyed by serial. */
@@ -70,7 +70,7 @@ export function fleetFromTables(
     if (!packedTables.has(table)) throw fault("invalid-table", `unit "${serial}" is not a table from readTable`);
     return packedTables.get(table);
   });
-  return fleetOf(reader().OpenTable.fleetFromTables(JSON.stringify([...tables.keys()]), packed, toJson(columns)));
+  return fleetOf(reader().fleetFromTables(JSON.stringify([...tables.keys()]), packed, toJson(columns)));
 }
 
 function decode(bytes: Uint8Array | ArrayBuffer, encoding = "utf-8"): string {
@@ -96,7 +96,7 @@ function hold(packed: Uint8Array, handle: OpenTable): OpenTable {
 function tableOf(handle: OpenTable): Table {
   const packed = handle.pack();
   const [columns, numericColumns, units, rowCount, skipped] = JSON.parse(hold(packed, handle).outline());
-  const open = () => (current?.packed === packed ? current.handle : hold(packed, reader().OpenTable.unpack(packed)));
+  const open = () => (current?.packed === packed ? current.handle : hold(packed, reader().unpack(packed)));
   const table: Table = {
     columns,
     numericColumns,

@@ -1,5 +1,6 @@
 //! Why JSON is not of the type asked for, in a JavaScript user's words.
 
+use crate::json::digits;
 use serde::de::{Error, Expected, Unexpected};
 use std::fmt;
 
@@ -46,7 +47,7 @@ impl Error for Mismatch {
         let refuse = |found: &dyn fmt::Display| Self::new(format_args!("expected {expected}, not {found}"), false);
         match found {
             Unexpected::Bool(flag) => refuse(&flag),
-            Unexpected::Float(number) => refuse(&number),
+            Unexpected::Float(number) => refuse(&digits(number, &mut zmij::Buffer::new())),
             Unexpected::Unsigned(number) => refuse(&number),
             Unexpected::Str(text) => refuse(&format_args!("\"{text}\"")),
             Unexpected::Seq => refuse(&"an array"),

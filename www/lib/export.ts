@@ -1,5 +1,5 @@
+import { core } from "./core.js";
 import { fault } from "./errors.js";
-import { reader } from "./table-module.js";
 
 /**
  * A portable file-name stem for each name, such as a unit's serial. Stems differ even where letter case is ignored:
@@ -9,5 +9,5 @@ export function safeFileNames(names: string[]): string[] {
   if (!Array.isArray(names) || names.findIndex((name) => typeof name !== "string") >= 0) {
     throw fault("invalid-data", "names must be an array of strings");
   }
-  return reader().safe_file_names(names);
+  return core().safe_file_names(names);
 }
