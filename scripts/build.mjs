@@ -18,7 +18,7 @@ const MODULES = {
 };
 const CRATE_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs", "scripts/shrink.mjs"];
 const PACKAGE_SOURCES = ["www/lib", "tsconfig.json", "tsconfig.build.json", "package-lock.json", "scripts/bundle.mjs"];
-// Small at full speed. Optimising for size instead leaves the kernels rolled up and scalar, and 3 to 12 times slower.
+// Small, yet with fast kernels. Level "z" leaves them rolled up and scalar, and most jobs several times slower.
 const COMPACT = [
   "-Copt-level=2",
   // These three add code to save work that the engine's own compiler saves anyway.
