@@ -3,22 +3,40 @@
 use crate::error::{Code, Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_path_to_error::{Deserializer, Path, Segment, Track};
 
 /// A refusal has the code `InvalidOption`, and the innermost field at fault as its option.
 // Out of line, as is `to_json`: a parser for a whole struct would swell each caller, and some callers are hot.
 #[inline(never)]
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    let (mut parser, mut track) = (serde_json::Deserializer::from_str(json), Track::new());
-    let value = T::deserialize(Deserializer::new(&mut parser, &mut track));
-    value.and_then(|value| parser.end().map(|()| value)).map_err(|cause| refusal(&cause, &track.path()))
+    serde_json::from_str(json).map_err(|cause| refusal(&cause, json))
 }
 
-fn refusal(cause: &serde_json::Error, path: &Path) -> Error {
-    let option = path.iter().rev().find_map(|segment| match segment {
-        Segment::Map { key } => Some(key.clone()),
-        _ => None,
-    });
+/// The name of the innermost field that is open at the end of some JSON. Tracking the path while parsing, as
+/// serde_path_to_error does, would add 12 kB to the core.
+fn open_field(start: &[u8]) -> Option<String> {
+    let (mut names, mut text, mut at) = (Vec::new(), 0..0, 0);
+    while at < start.len() {
+        match start[at] {
+            b'"' => {
+                text = at + 1..at + 1;
+                while let Some(&byte) = start.get(text.end).filter(|&&byte| byte != b'"') {
+                    text.end += if byte == b'\\' { 2 } else { 1 };
+                }
+                at = text.end;
+            }
+            b'{' => names.push(None),
+            b'}' => drop(names.pop()),
+            b':' => *names.last_mut()? = start.get(text.clone()),
+            _ => {}
+        }
+        at += 1;
+    }
+    names.into_iter().flatten().next_back().map(|name| String::from_utf8_lossy(name).into())
+}
+
+fn refusal(cause: &serde_json::Error, json: &str) -> Error {
+    let lines_before: usize = json.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
+    let option = json.as_bytes().get(..lines_before + cause.column()).and_then(open_field);
     // The field says where, and the caller may never have seen the text whose line and column serde_json gives.
     let place = format!(" at line {} column {}", cause.line(), cause.column());
     let message = cause.to_string();

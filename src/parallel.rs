@@ -1,6 +1,9 @@
 //! Independent pieces of work on every core. Each is computed as it would be alone, so the bits do not depend on the cores.
 
 use crate::error::Result;
+use std::cell::Cell;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
 
 /// Counts work as it is done, and ends the job by returning an error.
 pub type Tick<'a> = &'a mut dyn FnMut() -> Result<()>;
@@ -51,4 +54,33 @@ pub fn map<T: Send + Sync>(count: usize, work: Work<T>, tick: Tick) -> Result<Ve
     });
     pass_on(0)?;
     results.into_iter().map_while(OnceLock::into_inner).collect()
+}
+
+/// Where a job waits for work that other workers do. A wasm module cannot block, so the job is a future: it leaves its
+/// request here and returns to JavaScript, which polls it again once the answers are here.
+#[derive(Default)]
+pub struct Desk {
+    pub request: Cell<Vec<Vec<u8>>>,
+    pub answers: Cell<Vec<Vec<u8>>>,
+}
+
+impl Desk {
+    pub async fn ask(&self, request: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+        self.request.set(request);
+        let answers = || Some(self.answers.take()).filter(|answers| !answers.is_empty());
+        std::future::poll_fn(|_| answers().map_or(Poll::Pending, Poll::Ready)).await
+    }
+}
+
+/// Runs a job until it ends or waits at its [`Desk`].
+pub fn resume<T>(job: Pin<&mut (impl Future<Output = T> + ?Sized)>) -> Option<T> {
+    match job.poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(outcome) => Some(outcome),
+        Poll::Pending => None,
+    }
+}
+
+/// Runs a job that was given no [`Desk`].
+pub fn at_once<T>(job: impl Future<Output = T>) -> T {
+    resume(pin!(job)).expect("with no desk there is nothing to wait for")
 }

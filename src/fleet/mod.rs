@@ -9,7 +9,7 @@ use crate::error::{Result, ensure, fault};
 use crate::linalg::order_by;
 use crate::model::{Model, to_scaled};
 use crate::network::Head;
-use crate::parallel::{self, Tick};
+use crate::parallel::{self, Desk, Tick};
 use crate::retrain::geometry::standardising;
 use crate::retrain::process::Curve;
 use crate::retrain::readings::{Readings, Unit, compare, has_overload};
@@ -109,7 +109,7 @@ impl Calibration {
 }
 
 /// Calibrates every unit, the reference too. The fully measured units serve as pilots for the others. The trial of
-/// networks and the units run on rayon's threads, with the same bits for any number of them.
+/// networks, the pilots and the units run on rayon's threads, with the same bits for any number of them.
 ///
 /// ```
 /// use mlp_retrain::{Dataset, calibrate_fleet};
@@ -137,7 +137,7 @@ pub fn calibrate_fleet_with(
     let (job, mut counter) = (Job::new(fleet, &central, options.clone())?, Counter::default());
     let trial = &job.trial;
     let outputs = parallel::map(trial.runs(), &|at, tick| trial.run(at, tick), &mut || progress(counter.training()))?;
-    let (training, retrainer) = job.prepare(fleet, central[0], outputs, &mut counter, progress)?;
+    let (training, retrainer) = parallel::at_once(job.prepare(fleet, central[0], outputs, counter, None, progress))?;
 
     let (mut done, total) = (0, fleet.len());
     let retrain = |at: usize, tick: Tick| {
@@ -212,12 +212,13 @@ impl Job {
     }
 
     /// Chooses the network by the `outputs` of the trial's runs, trains it, and learns the family.
-    pub fn prepare(
+    pub async fn prepare(
         &self,
         fleet: &[(&str, Result<&Dataset>)],
         reference: usize,
         outputs: Vec<Vec<f64>>,
-        counter: &mut Counter,
+        mut counter: Counter,
+        desk: Option<&Desk>,
         progress: &mut dyn FnMut(FleetProgress) -> Result<()>,
     ) -> Result<(TrainReport, Retrainer)> {
         let Self { options, prepare, usual, .. } = self;
@@ -236,7 +237,9 @@ impl Job {
         let (trained, mut retrainer) = loop {
             let trained = train_reference(&sorted(&cleaned)?, options, &choice, &mut || progress(counter.training()))?;
             let tick = &mut || progress(counter.preparing(pilots.len()));
-            let retrainer = Retrainer::prepare(&trained.model, (fleet[reference].0, &cleaned), &pilots, prepare, tick)?;
+            let retrainer =
+                Retrainer::prepare(&trained.model, (fleet[reference].0, &cleaned), &pilots, prepare, desk, tick)
+                    .await?;
             let found = retrainer.corrections(&cleaned)?;
             rounds += 1;
             if found.is_empty() || rounds == 3 {
@@ -252,7 +255,7 @@ impl Job {
 }
 
 /// Counts the work of the two stages whose length is not known beforehand.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Counter([usize; 2]);
 
 impl Counter {

@@ -125,6 +125,12 @@ impl Matrix {
         Self::from_fn(rows.len(), self.columns, |row, column| self[(rows[row], column)])
     }
 
+    pub(crate) fn first_columns(&self, columns: usize) -> Self {
+        let mut values = Vec::with_capacity(self.rows * columns);
+        (0..self.rows).for_each(|row| values.extend_from_slice(&self.row(row)[..columns]));
+        Self { rows: self.rows, columns, values }
+    }
+
     pub(crate) fn transposed(&self) -> Self {
         Self::from_fn(self.columns, self.rows, |row, column| self[(column, row)])
     }

@@ -33,9 +33,9 @@ impl Damping {
         while damping <= MOST * size && damping.is_normal() {
             if let Some((step, to)) = attempt(damping).filter(|(_, to)| to.value < from.value) {
                 let promised = 0.5 * (damping * square_norm(&step) - dot(&step, &from.gradient));
-                // Nielsen's rule, but free to fall faster: a network's curvature spans many decades.
+                // Nielsen's rule. A faster fall overshoots, and cost real tables a seventh more time in steps that were refused.
                 let kept = (from.value - to.value) / promised;
-                self.present = Some(damping * (1.0 - (2.0 * kept - 1.0).powi(3)).max(0.03));
+                self.present = Some(damping * (1.0 - (2.0 * kept - 1.0).powi(3)).max(1.0 / 3.0));
                 return Some(to);
             }
             damping *= growth;

@@ -1,6 +1,6 @@
 //! Distances between rows of standardised inputs, which are called places.
 
-use crate::linalg::{Matrix, ascending, lanewise};
+use crate::linalg::{Matrix, add_scaled, ascending, lanewise};
 use crate::model::Scaling;
 use crate::random::sample_rows;
 use std::iter::repeat;
@@ -82,9 +82,10 @@ pub fn spread_out(places: &Matrix, taken: &Matrix, apart: f64, most: usize) -> V
     ascending(&chosen)
 }
 
-/// One row for each setting of the rig. Noise in a measured input scatters the repeats of one by up to a hundredth.
-pub fn settings(places: &Matrix) -> Vec<usize> {
-    spread_out(places, &places.select_rows(&[]), 10.0 * SAME_POINT, places.rows())
+/// One row for each of up to `most` settings of the rig. Noise in a measured input scatters the repeats of one by up to
+/// a hundredth.
+pub fn settings(places: &Matrix, most: usize) -> Vec<usize> {
+    spread_out(places, &places.select_rows(&[]), 10.0 * SAME_POINT, most)
 }
 
 /// Up to `most` places halfway between neighbours: two places with no other in the ball between them (Gabriel and Sokal 1969).
@@ -100,4 +101,21 @@ pub fn midpoints(places: &Matrix, most: usize) -> Matrix {
         }
     }
     all.select_rows(&spread_out(&all, places, SAME_POINT, most))
+}
+
+/// The centres of up to `count` clusters of some places, by a few rounds of k-means from places that are far apart.
+pub fn cluster_centres(places: &Matrix, count: usize) -> Matrix {
+    let mut centres = places.select_rows(&spread_out(places, &places.select_rows(&[]), 0.0, count));
+    for _ in 0..8 {
+        // The last centre counts as a member, so no cluster is ever empty.
+        let (mut sums, mut sizes) = (centres.clone(), vec![1.0; centres.rows()]);
+        for (row, (cluster, _)) in nearest_each(&centres, 0..centres.rows(), places).into_iter().enumerate() {
+            add_scaled(sums.row_mut(cluster), 1.0, places.row(row));
+            sizes[cluster] += 1.0;
+        }
+        // A slight, uneven shift takes them off a regular grid's ties, which rounding must not decide.
+        let centre = |at, input| sums[(at, input)] / sizes[at] + SAME_POINT / (1.3 + input as f64);
+        centres = Matrix::from_fn(sums.rows(), sums.columns(), centre);
+    }
+    centres
 }

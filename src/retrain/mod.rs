@@ -31,6 +31,8 @@ mod summary;
 
 pub use evidence::{Evidence, EvidenceStep};
 pub use family::RejectedPilot;
+#[cfg(all(target_arch = "wasm32", feature = "js"))]
+pub(crate) use family::Survey;
 pub(crate) use family::{MOST_PILOTS, MOST_SHORT_ROWS, balance};
 pub use judge::{Finding, FindingCode, Intervals, Retrained, Status, Tolerance, UnitReport};
 pub(crate) use judge::{Specification, brief};

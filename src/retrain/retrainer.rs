@@ -1,6 +1,6 @@
 //! A prepared retrainer, and what a caller asks of it for each unit.
 
-use super::family::{Family, Layout, RejectedPilot, Tick, View};
+use super::family::{Family, Layout, RejectedPilot, View};
 use super::judge::{Intervals, Retrained, Specification, Tolerance};
 use super::legend::Legend;
 use super::options::{RetrainMethod, RetrainOptions, RetrainerInfo, RetrainerOptions};
@@ -12,6 +12,7 @@ use crate::error::{Result, ensure};
 use crate::linalg::{Matrix, add_scaled, multiply};
 use crate::model::Model;
 use crate::network::check_result;
+use crate::parallel::{self, Desk, Tick};
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -73,23 +74,25 @@ impl Retrainer {
     pub(crate) fn watched(model: &Model, reference: &Dataset, options: &RetrainerOptions, tick: Tick) -> Result<Self> {
         let pilots: Vec<_> =
             options.pilots.iter().enumerate().map(|(at, data)| (format!("pilot {at}"), data)).collect();
-        Self::prepare(model, ("the reference", reference), &pilots, options, tick)
+        parallel::at_once(Self::prepare(model, ("the reference", reference), &pilots, options, None, tick))
     }
 
     /// With named `pilots` in place of those in `options`.
-    pub(crate) fn prepare(
+    pub(crate) async fn prepare(
         model: &Model,
         reference: (&str, &Dataset),
         pilots: &[(String, &Dataset)],
         options: &RetrainerOptions,
-        tick: Tick,
+        desk: Option<&Desk>,
+        tick: Tick<'_>,
     ) -> Result<Self> {
         let specification = options.specification(model.network.outputs().len())?;
         model.network.topology.check_dense("a retrainer")?;
         let [input_units, target_units, labels] =
             [&options.input_units, &options.target_units, &options.labels].map(Vec::clone);
         let legend = Legend { input_units, target_units, labels }.checked(model, reference.1.rows())?;
-        let (family, rejected_pilots) = Family::learn(model, reference, pilots, options.false_alarm_rate(), tick)?;
+        let (family, rejected_pilots) =
+            Family::learn(model, reference, pilots, options.false_alarm_rate(), desk, tick).await?;
         let view = View::new(&family, None, None);
         let engine = match options.method {
             RetrainMethod::Paper => {

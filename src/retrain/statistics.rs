@@ -25,6 +25,13 @@ pub struct MeanSquare {
     pub freedom: f64,
 }
 
+impl MeanSquare {
+    pub fn pooled(self, other: Self) -> Self {
+        let freedom = self.freedom + other.freedom;
+        Self { value: self.value + (other.value - self.value) * (other.freedom / freedom), freedom }
+    }
+}
+
 /// How a mean square varies from unit to unit: as a scaled χ², with the degrees of freedom that match its first two
 /// moments (Satterthwaite 1946). A new unit's, over the pilots' mean, then follows an F distribution.
 #[derive(Clone, Copy, Debug)]

@@ -9,6 +9,7 @@ import { sendTrainOptions } from "./train.js";
 import type { Dataset } from "./types.js";
 
 export type FleetUnit = readonly [serial: string, data: Dataset | Error];
+export type Prepared = { retrainer: Retrainer; training: TrainReport };
 type OnProgress = ((progress: FleetProgress) => void) | undefined;
 
 const replied = () => new Reply().vector(core().outbox_length());
@@ -37,15 +38,30 @@ export function runTrial(job: JobHandle, at: number, onProgress: OnProgress): Fl
   return replied();
 }
 
-/** Makes the trial's runs that `known` lacks, and goes on to the retrainer. */
-export function finishJob(
-  job: JobHandle,
-  units: FleetHandle,
+/** A pass over the pilots: what they all need, and each one's rows. */
+export type Survey = { shared: Uint8Array; members: Uint8Array[] };
+
+/**
+ * Makes the trial's runs that `known` lacks, and goes on to the retrainer. If `isShared`, it yields each survey, and
+ * must be resumed with an answer for each member.
+ */
+export function* preparing(
+  { job, units, isShared }: { job: JobHandle; units: FleetHandle; isShared: boolean },
   known: (Float64Array | undefined)[],
   onProgress: OnProgress,
-): { retrainer: Retrainer; training: TrainReport } {
+): Generator<Survey, Prepared, Uint8Array[]> {
   const runs = Array.from({ length: job.runs() }, (_, at) => known[at] ?? runTrial(job, at, onProgress));
   begin();
   for (const outputs of runs) sendVector(outputs, "outputs");
-  return { retrainer: retrainerOf(job.prepare(units, listenerOf(onProgress))), training: JSON.parse(job.training()) };
+  const preparation = job.prepare(units, isShared, listenerOf(onProgress));
+  try {
+    for (let answers: Uint8Array[] = []; ; ) {
+      const handle = preparation.resume(answers);
+      if (handle) return { retrainer: retrainerOf(handle), training: JSON.parse(preparation.training()) };
+      const [shared, ...members] = preparation.request();
+      answers = yield { shared, members };
+    }
+  } finally {
+    preparation.free();
+  }
 }

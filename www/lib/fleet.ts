@@ -1,6 +1,6 @@
 import { core } from "./core.js";
 import { checkFleetSize } from "./exchange.js";
-import { addUnits, finishJob, startJob } from "./fleet-steps.js";
+import { addUnits, type Prepared, preparing, startJob } from "./fleet-steps.js";
 import type {
   FleetProgress,
   FleetSettings,
@@ -56,7 +56,8 @@ export function calibrateFleet(fleet: ReadonlyMap<string, Dataset | Error>, opti
     addUnits(given, fleet);
     const started = startJob(given, rest, false);
     job = started.job;
-    const { retrainer, training } = finishJob(job, given, [], onProgress);
+    const alone = preparing({ job, units: given, isShared: false }, [], onProgress);
+    const { retrainer, training } = alone.next().value as Prepared;
     for (const serial of serials) {
       units.set(serial, receiveUnit(retrainer, given.retrain_next(handleOf(retrainer), rest.refine)));
       onProgress?.({ stage: "retraining", done: units.size, total: serials.length });

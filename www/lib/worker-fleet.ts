@@ -1,7 +1,7 @@
-// A fleet's job across workers. The lead holds all the units and prepares; all share the trial of networks and the retraining.
+// A fleet's job across workers. The lead holds all the units and prepares; all share the trial of networks, the pilots and the retraining.
 import { checkFleetSize } from "./exchange.js";
 import type { Calibration, FleetOptions } from "./fleet.js";
-import type { FleetUnit } from "./fleet-steps.js";
+import type { FleetUnit, Survey } from "./fleet-steps.js";
 import type { FleetProgress, FleetStage } from "./generated/core/mlp_retrain.js";
 import { modelState } from "./model.js";
 import { checkCallback, fieldsOf, plain } from "./options.js";
@@ -58,7 +58,21 @@ async function calibrateWith(
     for (const [at, own] of (await thread("try", { from, to }, listenerTo(thread))).entries()) outputs[from + at] = own;
   });
 
-  const { retrainer: packed, training } = await lead("finish", outputs, listenerTo(lead));
+  let [step, surveyed] = [await lead("finish", outputs, listenerTo(lead)), 0];
+  while ("members" in step) {
+    const [{ shared, members }, answers]: [Survey, Uint8Array[]] = [step, []];
+    const joinSurvey = (thread: Thread) => thread("survey", shared);
+    joinSurvey(lead);
+    await spread(crew, members.length, joinSurvey, async (thread, from, to) => {
+      const own = await thread("answer", { from, members: members.slice(from, to) });
+      for (const [at, answer] of own.entries()) answers[from + at] = answer;
+      surveyed += own.length;
+      listenerTo("surveys")?.({ stage: "preparing", done: surveyed, total: 3 * members.length });
+    });
+    step = await lead("resume", answers, listenerTo(lead));
+  }
+
+  const { retrainer: packed, training } = step;
   const retrainer = unpackRetrainer(packed);
   const retrained = new Array<Retrained>(fleet.length);
   // The summary's sums must run in the fleet's order, so a batch waits here for those before it.
@@ -85,13 +99,15 @@ async function calibrateWith(
 /** Each worker counts its own work. Returns a listener for each, which reports the sum, but leaves the end to the caller. */
 function joinedProgress(units: number, onProgress: ((progress: FleetProgress) => void) | undefined) {
   const report = onProgress && throttled(onProgress);
-  const counts: { [Stage in FleetStage]?: Map<Thread, number> } = {};
-  return (thread: Thread) =>
+  const counts: { [Stage in FleetStage]?: Map<Thread | "surveys", number> } = {};
+  const totals = { training: 0, preparing: 0 };
+  return (thread: Thread | "surveys") =>
     report &&
     (({ stage, done: own, total: usual }: FleetProgress) => {
       counts[stage] = (counts[stage] ?? new Map()).set(thread, own);
       const done = [...counts[stage].values()].reduce((sum, count) => sum + count);
-      if (stage === "retraining") report({ stage, done: Math.min(done, units - 1), total: units });
-      else report({ stage, done, total: usual * (Math.floor(done / usual) + 1) });
+      if (stage === "retraining") return report({ stage, done: Math.min(done, units - 1), total: units });
+      totals[stage] = Math.max(totals[stage], usual * (Math.floor(done / usual) + 1));
+      report({ stage, done, total: totals[stage] });
     });
 }

@@ -1,7 +1,7 @@
 // What crosses between a caller and its worker. Cloning drops methods, so objects cross as their plain states.
 import { fault } from "./errors.js";
 import { packDataset, Reply } from "./exchange.js";
-import type { FleetUnit } from "./fleet-steps.js";
+import type { FleetUnit, Survey } from "./fleet-steps.js";
 import type { FleetSettings, FleetSummary, RejectedPilot, TrainReport } from "./generated/core/mlp_retrain.js";
 import type { State } from "./resident.js";
 import { type Retrained, type Retrainer, type RetrainerOptions, receiveUnit, restoreRetrainer } from "./retrainer.js";
@@ -9,6 +9,7 @@ import type { PackedTrainOptions } from "./train.js";
 import type { Dataset } from "./types.js";
 
 export type PackedRetrainer = { saved: Uint8Array; rejectedPilots: RejectedPilot[] };
+export type Finished = { retrainer: PackedRetrainer; training: TrainReport };
 export type PackedFleetOptions = { settings: FleetSettings; train: PackedTrainOptions; like?: State };
 /** Some units as the wasm replied with them, end to end, which clones many times faster than their objects. */
 export type Batch = { numbers: Float64Array; findings: (string | undefined)[] };
@@ -26,7 +27,10 @@ export interface Steps {
   add: { request: FleetUnit[]; result: unknown };
   start: { request: { options: PackedFleetOptions; areCentral: boolean }; result: { central: number[]; runs: number } };
   try: { request: { from: number; to: number }; result: (Float64Array | undefined)[] };
-  finish: { request: (Float64Array | undefined)[]; result: { retrainer: PackedRetrainer; training: TrainReport } };
+  finish: { request: (Float64Array | undefined)[]; result: Survey | Finished };
+  survey: { request: Survey["shared"]; result: unknown };
+  answer: { request: { from: number; members: Survey["members"] }; result: Uint8Array[] };
+  resume: { request: Uint8Array[]; result: Survey | Finished };
   load: { request: Uint8Array; result: unknown };
   retrain: { request: { units: FleetUnit[]; refine: FleetSettings["refine"] }; result: Batch };
   tally: { request: Batch; result: unknown };

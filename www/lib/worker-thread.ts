@@ -1,8 +1,14 @@
 // The program of a worker, which serves one job. The build turns it into the text `WORKER_SOURCE`.
 import { core, start } from "./core.js";
 import { Reply } from "./exchange.js";
-import { addUnits, finishJob, runTrial, startJob } from "./fleet-steps.js";
-import type { FleetHandle, FleetProgress, JobHandle, TrainProgress } from "./generated/core/mlp_retrain.js";
+import { addUnits, preparing, runTrial, startJob } from "./fleet-steps.js";
+import type {
+  FleetHandle,
+  FleetProgress,
+  JobHandle,
+  SurveyHandle,
+  TrainProgress,
+} from "./generated/core/mlp_retrain.js";
 import { modelOf, modelState } from "./model.js";
 import { PROGRESS_INTERVAL_MS, throttled } from "./progress.js";
 import { handleOf, Retrainer } from "./retrainer.js";
@@ -22,6 +28,8 @@ let isStopped = false;
 /** The units that it was given, and once there is a retrainer, the reports to summarise. */
 let fleet: FleetHandle;
 let job: JobHandle;
+let preparation: ReturnType<typeof preparing>;
+let survey: SurveyHandle | undefined;
 let retrainer: Retrainer;
 let retrainedCount = 0;
 
@@ -70,11 +78,24 @@ const steps: { [Step in keyof Steps]: (request: Steps[Step]["request"]) => Resul
     }),
 
   finish(outputs) {
-    const finished = finishJob(job, fleet, outputs, onProgress);
-    retrainer = finished.retrainer;
+    preparation = preparing({ job, units: fleet, isShared: true }, outputs, onProgress);
+    return steps.resume([]);
+  },
+
+  survey(shared) {
+    survey?.free();
+    survey = new (core().SurveyHandle)(shared);
+  },
+
+  answer: ({ from, members }) => members.map((rows, at) => (survey as SurveyHandle).answer(from + at, rows)),
+
+  resume(answers) {
+    const { done, value } = preparation.next(answers);
+    if (!done) return value;
+    retrainer = value.retrainer;
     fleet.free();
     fleet = new (core().FleetHandle)();
-    return { retrainer: packRetrainer(retrainer), training: finished.training };
+    return { retrainer: packRetrainer(retrainer), training: value.training };
   },
 
   load(saved) {

@@ -1,20 +1,17 @@
 //! A unit's posterior: its completed table, and its bad readings.
 
+use super::grid::MOST_POINTS;
+use super::patch::{Patch, Patches};
 use super::prior::{Marginal, Prior};
-use super::response::{Family, Points};
+use super::response::Family;
 use super::view::View;
 use crate::error::Result;
 use crate::linalg::{Matrix, ascending};
 use crate::retrain::geometry::{SAME_POINT, nearest_each, spread_out};
-use crate::retrain::process::{Design, Posterior, Query, is_outlier};
+use crate::retrain::process::{Posterior, is_outlier};
 use crate::retrain::readings::Readings;
 use crate::retrain::statistics::MeanSquare;
-use std::borrow::Cow;
 use std::sync::Arc;
-
-/// A posterior is conditioned on this many rows at most, at a cost of their cube. The others are tested against it,
-/// and the network is fitted to all.
-pub const MOST_ROWS: usize = 256;
 
 /// All that depends on where a unit was measured, but not on what it read. The units of a line share it.
 #[derive(Debug)]
@@ -28,65 +25,17 @@ pub struct Layout {
     /// The points over which its error is judged: the reference's range. For a full unit, where the members
     /// cover different regions, only its own counts.
     pub range: Vec<usize>,
-    targets: Vec<TargetLayout>,
-}
-
-#[derive(Debug)]
-struct TargetLayout {
-    rows: Vec<usize>,
-    marginal: Marginal,
-    design: Design,
-    grid: Query,
-    precision: f64,
-    others: Vec<usize>,
-    /// The first few blocks of those. Any more are worked out as they come.
-    blocks: Vec<(Marginal, Query)>,
-}
-
-/// The prior at some of a unit's rows, with their precisions in its noise.
-pub fn marginal(family: &Family, prior: &Prior, unit: &Readings, rows: &[usize], target: usize) -> Marginal {
-    let mut marginal = prior.at(family, &Points::new(&family.reference, &family.grid, unit.inputs.select_rows(rows)));
-    marginal.noise.iter_mut().zip(rows).for_each(|(noise, &row)| *noise /= unit.precisions[(row, target)]);
-    marginal
-}
-
-/// Up to `most` of the rows with a reading of this target, which cover the others.
-pub fn covering_rows(family: &Family, unit: &Readings, target: usize, most: usize) -> Vec<usize> {
-    let measured: Vec<usize> = unit.measured(target).collect();
-    if measured.len() <= most {
-        return measured;
-    }
-    let places = family.reference.places(&unit.inputs.select_rows(&measured));
-    let mut chosen = spread_out(&places, &places.select_rows(&[]), 0.0, most);
-    // Repeats fill what the distinct points leave.
-    chosen.extend(crate::random::sample_rows(measured.len(), most - chosen.len()));
-    chosen = ascending(&chosen);
-    chosen.dedup();
-    chosen.iter().map(|&at| measured[at]).collect()
+    targets: Vec<Patches>,
+    usual_precisions: Vec<f64>,
 }
 
 impl Layout {
     pub fn new(family: &Family, view: &View, unit: &Readings) -> Self {
-        let of_target = |(target, prior): (usize, &Prior)| {
-            let rows = covering_rows(family, unit, target, MOST_ROWS);
-            let others: Vec<usize> = unit.measured(target).filter(|row| rows.binary_search(row).is_err()).collect();
-            let own = marginal(family, prior, unit, &rows, target);
-            let gram = prior.kernel.covariance(&own.sites, &own.sites);
-            let (design, grid) =
-                (Design::new(gram, own.noise.clone(), prior.hyperprior), prior.query(&prior.grid.sites, &own.sites));
-            let mut layout = TargetLayout {
-                rows,
-                marginal: own,
-                design,
-                grid,
-                precision: unit.usual_precision(target),
-                others,
-                blocks: Vec::new(),
-            };
-            let block = |rows| layout.block(family, prior, unit, rows, target);
-            layout.blocks = layout.others.chunks(MOST_ROWS).take(16).map(block).collect();
-            layout
-        };
+        Self::with_rows(family, view, unit, MOST_POINTS)
+    }
+
+    /// Posteriors are conditioned on the `most` rows that cover the rest, which are tested against them.
+    pub fn with_rows(family: &Family, view: &View, unit: &Readings, most: usize) -> Self {
         let (places, grid) = (family.reference.places(&unit.inputs), &family.grid);
         let nearest_row = |(point, (row, distance)): (usize, (usize, f64))| {
             (
@@ -108,31 +57,13 @@ impl Layout {
             nearest,
             is_full,
             range,
-            targets: view.priors.iter().enumerate().map(of_target).collect(),
+            targets: Patches::of_unit(family, &view.priors, unit, most),
+            usual_precisions: (0..view.priors.len()).map(|target| unit.usual_precision(target)).collect(),
         }
     }
 
     pub fn fits(&self, unit: &Readings) -> bool {
         self.inputs == unit.inputs && self.precisions == unit.precisions
-    }
-}
-
-impl TargetLayout {
-    fn block(
-        &self,
-        family: &Family,
-        prior: &Prior,
-        unit: &Readings,
-        rows: &[usize],
-        target: usize,
-    ) -> (Marginal, Query) {
-        let marginal = marginal(family, prior, unit, rows, target);
-        let query = prior.query(&marginal.sites, &self.marginal.sites);
-        (marginal, query)
-    }
-
-    fn values(&self, unit: &Readings, target: usize) -> Vec<f64> {
-        self.rows.iter().zip(&self.marginal.means).map(|(&row, mean)| unit.targets[(row, target)] - mean).collect()
     }
 }
 
@@ -144,9 +75,11 @@ pub struct Estimate {
     pub outliers: Vec<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct TargetEstimate {
-    posterior: Posterior,
+    /// For each patch.
+    posteriors: Vec<Posterior>,
+    noise: MeanSquare,
     /// At the grid.
     pub table: Vec<f64>,
     pub variances: Vec<f64>,
@@ -154,7 +87,7 @@ pub struct TargetEstimate {
     pub residuals: Vec<Residual>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Residual {
     pub row: usize,
     /// The reading less the posterior mean.
@@ -164,87 +97,138 @@ pub struct Residual {
     pub is_bad: bool,
 }
 
-impl Estimate {
-    /// Bad readings are sought only if `screens`.
-    pub fn new(family: &Family, view: &View, layout: Arc<Layout>, unit: &Readings, screens: bool) -> Result<Self> {
-        let mut targets = Vec::with_capacity(layout.targets.len());
-        for (target, (own, prior)) in layout.targets.iter().zip(&view.priors).enumerate() {
-            let probability = family.test_rate() / (own.rows.len() + own.others.len()) as f64;
-            let screens = screens && family.reference.is_regression();
+impl TargetEstimate {
+    /// The posteriors and the residuals. Bad readings are sought only if `screens`.
+    fn screened(
+        family: &Family,
+        prior: &Prior,
+        patches: &Patches,
+        unit: &Readings,
+        target: usize,
+        screens: bool,
+    ) -> Result<Self> {
+        let (probability, mut estimate) = (family.test_rate() / unit.measured(target).count() as f64, Self::default());
+        for patch @ Patch { rows, design, .. } in &patches.all {
             // From few rows, a deviation is known no better than the size of the unit's change is.
             let is_bad = |score: f64| {
                 screens
                     && score.abs() > 3.0
-                    && is_outlier(score, family.responses[target].tail, own.rows.len() as f64, probability)
+                    && is_outlier(score, family.responses[target].tail, rows.len() as f64, probability)
             };
-            let values = own.values(unit, target);
-            let posterior =
-                if screens { own.design.screen(&values, is_bad) } else { own.design.condition(&values, Vec::new()) }?;
-            let found = own.rows.iter().zip(posterior.residuals(&own.design, &values)).enumerate();
-            let residual = |(at, (&row, [value, score])): (usize, (&usize, [f64; 2]))| Residual {
-                row,
-                value,
-                score,
-                is_bad: posterior.left_out.contains(&at),
-            };
-            let mut residuals: Vec<Residual> = found.map(residual).collect();
-            for (index, rows) in own.others.chunks(MOST_ROWS).enumerate() {
-                let made = || Cow::Owned(own.block(family, prior, unit, rows, target));
-                let (marginal, query) = &*own.blocks.get(index).map_or_else(made, Cow::Borrowed);
-                let (means, variances) = (posterior.means(query), posterior.variances(&own.design, query));
-                residuals.extend(rows.iter().enumerate().map(|(at, &row)| {
+            let values = patch.values(unit, target);
+            let mut posterior = design.condition(&values, Vec::new(), estimate.posteriors.last())?;
+            if screens {
+                posterior = design.screen(&values, posterior, is_bad)?;
+            }
+            for (at, [value, score]) in posterior.residuals(design, &values).into_iter().enumerate() {
+                let residual = Residual { row: rows[at], value, score, is_bad: posterior.left_out.contains(&at) };
+                estimate.residuals.extend(patch.is_own[at].then_some(residual));
+            }
+            for (rows, block) in patch.blocks(family, prior, unit, target) {
+                let (marginal, query) = &*block;
+                let (means, variances) = (posterior.means(query), posterior.variances(design, query));
+                for (at, &row) in rows.iter().enumerate() {
                     let value = unit.targets[(row, target)] - marginal.means[at] - means[at];
                     let score = value / (variances[at] + posterior.noise * marginal.noise[at]).sqrt();
-                    Residual { row, value, score, is_bad: is_bad(score) }
-                }));
+                    estimate.residuals.push(Residual { row, value, score, is_bad: is_bad(score) });
+                }
             }
-            targets.push(TargetEstimate { posterior, residuals, table: Vec::new(), variances: Vec::new() });
+            estimate.posteriors.push(posterior);
+        }
+        Ok(estimate)
+    }
+}
+
+/// Adds a patch's `parts` to the `sums` at its `points`.
+fn add_at(sums: &mut [f64], points: &[usize], parts: Vec<f64>) {
+    points.iter().zip(parts).for_each(|(&point, part)| sums[point] += part);
+}
+
+impl Estimate {
+    /// Bad readings are sought only if `screens`.
+    pub fn new(family: &Family, view: &View, layout: Arc<Layout>, unit: &Readings, screens: bool) -> Result<Self> {
+        let mut estimate = Self::without_variances(family, view, layout, unit, screens)?;
+        for target in 0..estimate.targets.len() {
+            let mut variances = vec![0.0; family.grid.count()];
+            for (patch, posterior) in estimate.patches(target) {
+                add_at(&mut variances, &patch.points, posterior.variances(&patch.design, &patch.grid));
+            }
+            estimate.targets[target].variances = variances;
+        }
+        Ok(estimate)
+    }
+
+    pub fn without_variances(
+        family: &Family,
+        view: &View,
+        layout: Arc<Layout>,
+        unit: &Readings,
+        screens: bool,
+    ) -> Result<Self> {
+        let (screens, mut targets) = (screens && family.reference.is_regression(), Vec::new());
+        for (target, (patches, prior)) in layout.targets.iter().zip(&view.priors).enumerate() {
+            targets.push(TargetEstimate::screened(family, prior, patches, unit, target, screens)?);
         }
         let bad = targets.iter().flat_map(|target| &target.residuals).filter(|residual| residual.is_bad);
         let mut outliers: Vec<usize> = bad.map(|residual| residual.row).collect();
         outliers = ascending(&outliers);
         outliers.dedup();
 
-        for (target, (estimate, own)) in targets.iter_mut().zip(&layout.targets).enumerate() {
-            // A row is left out whole, since the fault may lie in its inputs.
-            let left_out: Vec<usize> = outliers.iter().filter_map(|row| own.rows.binary_search(row).ok()).collect();
-            if left_out.len() > estimate.posterior.left_out.len() {
-                estimate.posterior = own.design.condition(&own.values(unit, target), left_out)?;
+        for (target, TargetEstimate { posteriors, noise, table, .. }) in targets.iter_mut().enumerate() {
+            table.clone_from(&view.priors[target].grid.means);
+            for (patch, posterior) in layout.targets[target].all.iter().zip(posteriors) {
+                // A row is left out whole, since the fault may lie in its inputs.
+                let left_out: Vec<usize> =
+                    outliers.iter().filter_map(|row| patch.rows.binary_search(row).ok()).collect();
+                if left_out != ascending(&posterior.left_out) {
+                    *posterior = patch.design.condition(&patch.values(unit, target), left_out, Some(posterior))?;
+                }
+                add_at(table, &patch.points, posterior.means(&patch.grid));
+                *noise = noise.pooled(posterior.noise_of(&patch.is_own));
             }
-            estimate.table = estimate.posterior.means(&own.grid);
-            estimate.table.iter_mut().zip(&view.priors[target].grid.means).for_each(|(change, mean)| *change += mean);
-            estimate.variances = estimate.posterior.variances(&own.design, &own.grid);
         }
         Ok(Self { layout, targets, outliers })
     }
 
     /// The variance of a reading of precision 1, where the noise is as usual.
     pub fn noise(&self, target: usize) -> f64 {
-        self.targets[target].posterior.noise
+        self.targets[target].noise.value
     }
 
     /// The degrees of freedom that it is known with.
     pub fn freedom(&self, target: usize) -> f64 {
-        self.targets[target].posterior.freedom
+        self.targets[target].noise.freedom
+    }
+
+    fn patches(&self, target: usize) -> impl Iterator<Item = (&Patch, &Posterior)> {
+        self.layout.targets[target].all.iter().zip(&self.targets[target].posteriors)
     }
 
     /// The noise by the unit's residuals alone.
     pub fn scatter(&self, family: &Family, target: usize) -> MeanSquare {
-        let own = &self.layout.targets[target];
-        family.reference.above_misfit(target, self.targets[target].posterior.scatter(&own.design), own.precision)
+        let scatters = self.patches(target).map(|(patch, posterior)| posterior.scatter(&patch.design, &patch.is_own));
+        let scatter = scatters.fold(MeanSquare::default(), MeanSquare::pooled);
+        family.reference.above_misfit(target, scatter, self.layout.usual_precisions[target])
     }
 
     /// The posterior's means and variances at any points.
     pub fn at(&self, prior: &Prior, target: usize, marginal: &Marginal) -> (Vec<f64>, Vec<f64>) {
-        let (own, posterior) = (&self.layout.targets[target], &self.targets[target].posterior);
-        let query = prior.query(&marginal.sites, &own.marginal.sites);
-        let means = posterior.means(&query).iter().zip(&marginal.means).map(|(change, mean)| change + mean).collect();
-        (means, posterior.variances(&own.design, &query))
+        let (mut means, mut variances) = (marginal.means.clone(), vec![0.0; marginal.means.len()]);
+        let shares = self.layout.targets[target].tiling.share_out(&marginal.sites.places);
+        for ((patch, posterior), points) in self.patches(target).zip(&shares) {
+            let query = prior.query(&marginal.sites.select(points), &patch.marginal.sites);
+            add_at(&mut means, points, posterior.means(&query));
+            add_at(&mut variances, points, posterior.variances(&patch.design, &query));
+        }
+        (means, variances)
     }
 
-    /// For each row, what leaving it out would add to the table and to its variances.
-    pub fn influences(&self, target: usize) -> impl Iterator<Item = (usize, Vec<[f64; 2]>)> {
-        let own = &self.layout.targets[target];
-        self.targets[target].posterior.influences(&own.design, &own.grid).map(|(at, changes)| (own.rows[at], changes))
+    /// For each row of each patch: the patch's points, and what leaving the row out would add to the table and to its
+    /// variances there.
+    pub fn influences(&self, target: usize) -> impl Iterator<Item = (usize, &[usize], Vec<[f64; 2]>)> {
+        self.patches(target).flat_map(|(patch, posterior)| {
+            let changes = posterior.influences(&patch.design, &patch.grid);
+            changes.map(|(at, changes)| (patch.rows[at], &patch.points[..], changes))
+        })
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Of the reference's points; each other run has up to a quarter as many. Preparing costs their cube.
-const MOST_POINTS: usize = 640;
+pub(super) const MOST_POINTS: usize = 640;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grid {
@@ -38,7 +38,7 @@ impl Grid {
         let spacings: Vec<f64> =
             (0..rows.len()).map(|at| nearest(&places, others(at), places.row(at)).1.min(4.0)).collect();
 
-        let settings = places.select_rows(&settings(&places));
+        let settings = places.select_rows(&settings(&places, places.rows()));
         let mut between = midpoints(&settings, if settings.rows() <= MOST_SHORT_ROWS { MOST_POINTS / 4 } else { 0 });
         to_own_units(&mut between, &reference.metric);
         let doubts = reference.doubts(modes, &between)?;

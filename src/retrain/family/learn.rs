@@ -1,18 +1,20 @@
 //! Learning a family from its members: screen them, find each one's change, tune the kernel with each left out in turn,
 //! and record how each fares when judged by the others.
 
-use super::estimate::{Estimate, Layout, Residual, covering_rows, marginal};
+use super::estimate::Residual;
 use super::grid::Grid;
 use super::plan::Planner;
 use super::recentre::Recentring;
 use super::reference::Reference;
-use super::replay::replay;
 use super::response::{Family, HEAVIEST_TAIL, Member, Response, Scores};
+use super::rows::Rows;
+use super::survey::{Outline, Pass, Survey};
 use super::view::{LENGTHS, NOISE_VARIATION, View};
 use crate::dataset::Dataset;
-use crate::error::{Result, fault};
-use crate::linalg::{Cholesky, Matrix, add_scaled, ascending_order, median, order_by, scale};
+use crate::error::Result;
+use crate::linalg::{Matrix, add_scaled, ascending_order, median, order_by, scale};
 use crate::model::Model;
+use crate::parallel::{Desk, Tick};
 use crate::random::sample_rows;
 use crate::retrain::geometry::{nearest_each, square_distance};
 use crate::retrain::process::{Kernel, Sample, tune};
@@ -43,37 +45,23 @@ pub struct RejectedPilot {
 struct Candidate {
     /// `None` for the reference.
     index: Option<usize>,
+    /// Without its readings, which join it at the end, so that a survey is light to send.
     member: Member,
-    /// Its rows, recentred; and those without its bad readings.
+    /// Its rows as they came; recentred; and those without its bad readings.
+    readings: Readings,
     rows: Readings,
     clean: Readings,
 }
 
-/// What is kept of a member's [`Estimate`], whose factors take megabytes for each target.
-struct Outline {
-    outliers: Vec<usize>,
-    /// For each point of the grid, the member's nearest row.
-    nearest: Vec<usize>,
-    targets: Vec<TargetOutline>,
-}
-
-struct TargetOutline {
-    table: Vec<f64>,
-    residuals: Vec<Residual>,
-    scatter: MeanSquare,
-}
-
-/// Counts work as it is done, and ends the job by returning an error.
-pub type Tick<'a> = &'a mut dyn FnMut() -> Result<()>;
-
 impl Family {
     /// Also gives the pilots that were kept out, by their place among `pilots`.
-    pub fn learn(
+    pub async fn learn(
         model: &Model,
         (name, data): (&str, &Dataset),
         pilots: &[(String, &Dataset)],
         rate: f64,
-        tick: Tick,
+        desk: Option<&Desk>,
+        tick: Tick<'_>,
     ) -> Result<(Self, Vec<RejectedPilot>)> {
         let (reference, modes) = Reference::new(model, data).map_err(|error| error.within("the reference"))?;
         let alone = Self::alone(Grid::new(&reference, &modes)?, reference, rate)?;
@@ -100,7 +88,7 @@ impl Family {
         candidates.iter_mut().for_each(|own| own.member.name = own.index.map_or(name, |at| &pilots[at].0).into());
 
         // Gross faults show with no family. Finer ones show against the others, and the family is then learnt again.
-        let mut scores = alone.first_scores(&mut candidates, tick)?;
+        let mut scores = alone.first_scores(&mut candidates, desk, tick).await?;
         let (mut family, fewest) = (None, (2 * candidates.len()).div_ceil(3));
         for _ in 0..2 {
             let count = candidates.len();
@@ -111,12 +99,17 @@ impl Family {
                 }
             }
             if candidates.len() > 1 && (family.is_none() || candidates.len() < count) {
-                let learnt = alone.with_members(&candidates, tick)?;
+                let learnt = alone.with_members(&candidates, desk, tick).await?;
                 scores = learnt.responses.iter().map(|response| response.scores.clone()).collect();
                 family = Some(learnt);
             }
         }
         let order = order_by(rejected.len(), &|a, b| rejected[a].index.cmp(&rejected[b].index));
+        family
+            .iter_mut()
+            .flat_map(|family| &mut family.members)
+            .zip(candidates)
+            .for_each(|(member, own)| member.readings = own.readings);
         Ok((family.unwrap_or(alone), order.iter().map(|&at| rejected[at].clone()).collect()))
     }
 
@@ -147,36 +140,37 @@ impl Family {
         let recentred = Recentring::find(&self.reference, &self.grid, &readings);
         let shift = recentred.as_ref().map_or(0.0, |(map, _)| map.size(&self.reference, &self.grid));
         let rows = recentred.map_or(readings.clone(), |(_, rows)| rows);
-        Candidate { index, member: Member { name: String::new(), readings, shift }, clean: rows.clone(), rows }
+        Candidate { index, member: Member { shift, ..Default::default() }, readings, clean: rows.clone(), rows }
     }
 
-    fn estimate(&self, view: &View, rows: &Readings, tick: Tick) -> Result<Outline> {
-        tick()?;
-        let estimate = Estimate::new(self, view, Layout::new(self, view, rows).into(), rows, true)?;
-        let targets = estimate.targets.iter().enumerate().map(|(target, own)| TargetOutline {
-            table: own.table.clone(),
-            residuals: own.residuals.clone(),
-            scatter: estimate.scatter(self, target),
-        });
-        let (targets, nearest) = (targets.collect(), estimate.layout.nearest.iter().map(|&(row, _)| row).collect());
-        Ok(Outline { outliers: estimate.outliers, nearest, targets })
+    async fn survey(
+        &self,
+        pass: Pass,
+        candidates: &[Candidate],
+        desk: Option<&Desk>,
+        tick: Tick<'_>,
+    ) -> Result<Vec<Outline>> {
+        Survey::new(self, pass).outlines(&candidates.iter().map(|own| &own.rows).collect::<Vec<_>>(), desk, tick).await
     }
 
     /// Each candidate's scatter, and its distance from the median table. Also finds its bad readings.
-    fn first_scores(&self, candidates: &mut [Candidate], tick: Tick) -> Result<Vec<Vec<Scores>>> {
+    async fn first_scores(
+        &self,
+        candidates: &mut [Candidate],
+        desk: Option<&Desk>,
+        tick: Tick<'_>,
+    ) -> Result<Vec<Vec<Scores>>> {
         if candidates.len() == 1 {
             return Ok(Vec::new());
         }
-        let view = View::new(self, None, None);
-        let estimates =
-            candidates.iter().map(|own| self.estimate(&view, &own.rows, tick)).collect::<Result<Vec<_>>>()?;
+        let estimates = self.survey(Pass::Screen, candidates, desk, tick).await?;
         candidates.iter_mut().zip(&estimates).for_each(|(own, found)| own.clean = own.rows.without(&found.outliers));
         let of_target = |target: usize| {
             let tables: Vec<&[f64]> = estimates.iter().map(|estimate| &estimate.targets[target].table[..]).collect();
             let distances = distances(&tables, self.grid.rows.len());
             // The reference's model was fitted to it, so its own scatter says nothing yet.
             let pilots: Vec<MeanSquare> =
-                estimates[1..].iter().map(|estimate| estimate.targets[target].scatter).collect();
+                estimates[1..].iter().map(|estimate| estimate.targets[target].scores.scatter).collect();
             let middle = ascending_order(&pilots.iter().map(|own| own.value).collect::<Vec<_>>())[pilots.len() / 2];
             let scatter = |at: usize| pilots[at.checked_sub(1).unwrap_or(middle)];
             let scores = |at: usize| Scores { scatter: scatter(at), distance: distances[at], replayed: Vec::new() };
@@ -186,18 +180,18 @@ impl Family {
     }
 
     /// `self` has no pilots. A handful may mislead, so what they teach is kept only if it predicts them better.
-    fn with_members(&self, candidates: &[Candidate], tick: Tick) -> Result<Self> {
-        let taught = self.taught_by(candidates, tick)?;
+    async fn with_members(&self, candidates: &[Candidate], desk: Option<&Desk>, tick: Tick<'_>) -> Result<Self> {
+        let taught = self.taught_by(candidates, desk, tick).await?;
         if candidates.len() as f64 > PRIOR_PILOTS {
             return Ok(taught);
         }
         let mut untaught = Self { members: taught.members.clone(), ..self.clone() };
         for response in &mut untaught.responses {
             response.tables = Matrix::zeros(candidates.len(), self.grid.count());
-            (response.coefficients, response.influences) = (response.tables.clone(), vec![1.0; candidates.len()]);
+            response.influences = vec![1.0; candidates.len()];
             response.residuals.resize(candidates.len(), vec![None; self.grid.rows.len()]);
         }
-        untaught.score(candidates, tick)?;
+        untaught.score(candidates, desk, tick).await?;
         // The reference is left out, since with nothing taught the prior's mean is its own model.
         let error = |family: &Self| {
             let pilots = family.responses.iter().flat_map(|response| &response.scores[1..]);
@@ -206,7 +200,7 @@ impl Family {
         Ok(if error(&untaught) < error(&taught) { untaught } else { taught })
     }
 
-    fn taught_by(&self, candidates: &[Candidate], tick: Tick) -> Result<Self> {
+    async fn taught_by(&self, candidates: &[Candidate], desk: Option<&Desk>, tick: Tick<'_>) -> Result<Self> {
         let mut family = self.clone();
         family.grid.extend(&self.reference, &candidates[1..].iter().map(|own| &own.clean).collect::<Vec<_>>());
         for response in &mut family.responses {
@@ -215,13 +209,11 @@ impl Family {
         // First a kernel for the pilots' changes from the reference, and under it each one's change.
         let unpiloted = View::new(&family, None, None);
         family.tune(candidates[1..].iter().map(|own| (&unpiloted, &own.clean)), tick)?;
-        let tuned = View::new(&family, None, None);
-        let estimates =
-            candidates.iter().map(|own| family.estimate(&tuned, &own.rows, tick)).collect::<Result<Vec<_>>>()?;
+        let estimates = family.survey(Pass::Changes, candidates, desk, tick).await?;
         family.members = candidates.iter().map(|own| own.member.clone()).collect();
         for response in &mut family.responses {
-            response.basis = response.kernel.clone();
-            response.kernel = Kernel { pilots: 1.0, ..response.basis.clone().times(0.1) };
+            response.basis = Some(response.kernel.clone());
+            response.kernel = Kernel { pilots: 1.0, ..response.kernel.clone().times(0.1) };
         }
         family.record_residuals(candidates, &estimates);
         family.record_changes(&estimates)?;
@@ -231,10 +223,11 @@ impl Family {
         family.tune(views.iter().zip(candidates.iter().map(|own| &own.clean)), tick)?;
         // A few members can miss a way in which units differ, so a share of the first kernel is kept.
         for Response { kernel, basis, .. } in &mut family.responses {
+            let Some(basis) = basis else { continue };
             add_scaled(&mut kernel.constant, (candidates.len() as f64).powi(-2), &basis.constant);
             add_scaled(&mut kernel.smooth, (candidates.len() as f64).powi(-2), &basis.smooth);
         }
-        let estimates = family.score(candidates, tick)?;
+        let estimates = family.score(candidates, desk, tick).await?;
         // The others know best what a member does where it was not measured. This comes after the scores, which it would flatter.
         if family.grid.coverage.iter().any(|&share| share < 1.0) {
             family.record_changes(&estimates)?;
@@ -243,25 +236,13 @@ impl Family {
     }
 
     /// Sets the probes, the scores and the tails. Gives each member's estimate by the others.
-    fn score(&mut self, candidates: &[Candidate], tick: Tick) -> Result<Vec<Outline>> {
+    async fn score(&mut self, candidates: &[Candidate], desk: Option<&Desk>, tick: Tick<'_>) -> Result<Vec<Outline>> {
         let plan: Vec<usize> =
             Planner::new(self, &View::new(self, None, None)).take(LENGTHS[LENGTHS.len() - 1]).collect();
         self.probes = plan.iter().copied().take(PROBES).collect();
-        let mut estimates = Vec::new();
-        for (member, candidate) in candidates.iter().enumerate() {
-            let view = &View::new(self, Some(member), None);
-            let estimate = self.estimate(view, &candidate.rows, tick)?;
-            let clean = candidate.rows.without(&estimate.outliers);
-            let clean = clean.select(&sample_rows(clean.rows(), 4 * self.grid.count()));
-            let planned = self.rows_at(&clean, &plan);
-            for (target, own) in estimate.targets.iter().enumerate() {
-                let (scatter, distance) = (own.scatter, view.distance(self, target, &own.table));
-                let replayed = replay(self, view, &clean, &planned, target)?;
-                self.responses[target].scores.push(Scores { scatter, distance, replayed });
-            }
-            estimates.push(estimate);
-        }
+        let estimates = self.survey(Pass::Scores(plan), candidates, desk, tick).await?;
         for (target, response) in self.responses.iter_mut().enumerate() {
+            response.scores = estimates.iter().map(|estimate| estimate.targets[target].scores.clone()).collect();
             let residuals = estimates.iter().flat_map(|estimate| &estimate.targets[target].residuals);
             response.tail = tail(&residuals.filter(|own| !own.is_bad).map(|own| own.score).collect::<Vec<_>>());
         }
@@ -275,14 +256,18 @@ impl Family {
         for target in 0..self.reference.targets() {
             tick()?;
             let sample = |(view, unit): (&View, &Readings)| {
-                let rows = covering_rows(self, unit, target, TUNING_ROWS);
-                let mut own = marginal(self, &view.priors[target], unit, &rows, target);
+                let rows = Rows::covering(self, unit, target, [TUNING_ROWS; 2]);
+                let mut own = rows.marginal(self, &view.priors[target], unit, target);
                 own.noise
                     .iter_mut()
                     .zip(self.responses[target].noise_at(&own.sites))
                     .for_each(|(noise, part)| *noise /= part);
-                let values =
-                    rows.iter().zip(&own.means).map(|(&row, mean)| unit.targets[(row, target)] - mean).collect();
+                let values = rows
+                    .numbers
+                    .iter()
+                    .zip(&own.means)
+                    .map(|(&row, mean)| unit.targets[(row, target)] - mean)
+                    .collect();
                 Sample { sites: own.sites, values, noise: own.noise }
             };
             let mut samples: Vec<Sample> =
@@ -305,7 +290,7 @@ impl Family {
     }
 
     fn record_changes(&mut self, estimates: &[Outline]) -> Result<()> {
-        let (points, Self { reference, grid, responses, .. }) = (self.grid_points(), self);
+        let (points, Self { grid, responses, .. }) = (self.grid_points(), &mut *self);
         for (target, response) in responses.iter_mut().enumerate() {
             let change =
                 |at: usize, point: usize| estimates[at].targets[target].table[point] - points.outputs[(point, target)];
@@ -314,13 +299,8 @@ impl Family {
             // As in fitting a Student distribution, so that the odd unit does not set the covariance of the usual ones.
             response.influences =
                 distances(&tables, grid.rows.len()).iter().map(|distance| 2.0 / (1.0 + distance)).collect();
-            let sites = response.sites(reference, &points, target);
-            let factor = Cholesky::with_jitter(response.basis.covariance(&sites, &sites));
-            let factor = factor.ok_or_else(|| fault!(Numerical, "the pilots' changes are too large to be compared"))?;
-            response.coefficients = Matrix::zeros(0, grid.count());
-            (0..estimates.len()).for_each(|at| response.coefficients.push_row(&factor.solve(response.tables.row(at))));
         }
-        Ok(())
+        self.interpolate()
     }
 
     fn record_residuals(&mut self, candidates: &[Candidate], estimates: &[Outline]) {

@@ -1,7 +1,7 @@
 //! What some of the members say of one target of a unit, before that unit is measured.
 
 use super::response::{Family, Points, Response};
-use crate::linalg::{Cholesky, Matrix, ascending_order, square_norm};
+use crate::linalg::{Cholesky, Matrix, square_norm};
 use crate::network::Network;
 use crate::random::Random;
 use crate::retrain::process::{Hyperprior, Kernel, Query, Sites};
@@ -18,8 +18,6 @@ pub struct Prior {
     profile: Vec<f64>,
     /// A returning unit's last model, which then stands in for the family's mean.
     previous: Option<Network>,
-    /// The grid without directions, for the basis.
-    basis_sites: Sites,
     pub grid: Marginal,
 }
 
@@ -43,20 +41,19 @@ impl Prior {
     /// `grid` is [`Family::grid_points`].
     pub fn new(family: &Family, grid: &Points, target: usize, members: Vec<usize>, previous: Option<Network>) -> Self {
         let response = &family.responses[target];
-        let basis_sites = response.sites(&family.reference, grid, target);
-        let (misfits, profile) = by_point(response, &members, &response.noise_at(&basis_sites)[family.grid.measured()]);
+        let sites = response.sites(&family.reference, grid, target);
+        let (misfits, profile) = by_point(response, &members, &response.noise_at(&sites)[family.grid.measured()]);
         let (mut kernel, mut hyperprior) = (response.kernel.clone(), family.hyperprior(target));
         if previous.is_some() {
             // No pilot has shown how units drift, and no drift at some points says little of the others. So a drift may
             // be as large as the difference between new units. The last model's error adds to the noise.
-            kernel = drift_kernel(response, &basis_sites, 1.0);
+            kernel = drift_kernel(response, &sites, 1.0);
             let noise = hyperprior.noise.max(family.reference.noise[target].value);
             hyperprior = Hyperprior { noise, may_shrink: false, ..hyperprior };
         }
-        let empty = Marginal { sites: basis_sites.select(&[]), means: Vec::new(), noise: Vec::new() };
-        let mut prior =
-            Self { target, members, kernel, hyperprior, misfits, profile, previous, basis_sites, grid: empty };
-        prior.grid = prior.with_changes(family, grid, prior.basis_sites.clone(), response.tables.transposed());
+        let empty = Marginal { sites: sites.select(&[]), means: Vec::new(), noise: Vec::new() };
+        let mut prior = Self { target, members, kernel, hyperprior, misfits, profile, previous, grid: empty };
+        prior.grid = prior.with_changes(family, grid, sites, response.tables.transposed());
         // Noise that is a millionth of the change is as little as a factorisation can tell from none.
         prior.hyperprior.noise = hyperprior.noise.max(1e-12 * mean(prior.kernel.variances(&prior.grid.sites)));
         prior
@@ -65,7 +62,8 @@ impl Prior {
     /// Narrows a returning unit's prior to the likeliest drift: mostly of offset and gain, and as small as it seems.
     pub fn expect_usual_drift(&mut self, family: &Family) {
         let response = &family.responses[self.target];
-        self.kernel = drift_kernel(response, &self.basis_sites, 0.002);
+        let sites = Sites { directions: Matrix::zeros(family.grid.count(), 0), ..self.grid.sites.clone() };
+        self.kernel = drift_kernel(response, &sites, 0.002);
         // The noise is held at its Student scale, which is a usual reading's, so that it cannot explain a drift away.
         let noise = self.hyperprior.noise * (response.tail - 2.0) / response.tail;
         self.hyperprior = Hyperprior { noise, readings: 100.0, firmness: 0.01, may_shrink: true };
@@ -74,9 +72,9 @@ impl Prior {
     pub fn at(&self, family: &Family, points: &Points) -> Marginal {
         let response = &family.responses[self.target];
         let sites = response.sites(&family.reference, points, self.target);
-        let changes = match family.pilots() {
-            0 => Matrix::zeros(sites.count(), 1),
-            _ => response.basis.covariance(&sites, &self.basis_sites).times_transposed(&response.coefficients),
+        let changes = match &response.changes {
+            Some(changes) => changes.at(&sites),
+            None => Matrix::zeros(sites.count(), family.members.len()),
         };
         self.with_changes(family, points, sites, changes)
     }
@@ -156,9 +154,9 @@ fn by_point(response: &Response, members: &[usize], noise: &[f64]) -> (Vec<f64>,
     let residuals: Vec<Vec<f64>> = (0..points).map(at).collect();
     // A median, so that one unit's bad reading is no part of it. The network itself casts one vote for none.
     let middle = |own: &Vec<f64>| {
-        let votes = [own, &[0.0][..]].concat();
-        let order = ascending_order(&votes);
-        let [low, high] = [(votes.len() - 1) / 2, votes.len() / 2].map(|rank| votes[order[rank]]);
+        let mut votes = Vec::with_capacity(own.len() + 1);
+        own.iter().chain(&[0.0]).for_each(|&vote| votes.insert(votes.partition_point(|&other| other < vote), vote));
+        let [low, high] = [(votes.len() - 1) / 2, votes.len() / 2].map(|rank| votes[rank]);
         0f64.clamp(low, high)
     };
     let mut misfits: Vec<f64> = residuals.iter().map(middle).collect();

@@ -12,6 +12,7 @@ use crate::retrain::readings::{Readings, Unit};
 use crate::retrain::statistics::{MeanSquare, mean};
 use crate::train::MOST_DECAY;
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 /// A smooth curve is drawn through a table of up to this many rows. Its cost grows with their cube.
 pub const MOST_SHORT_ROWS: usize = 100;
@@ -36,6 +37,9 @@ pub struct Reference {
     pub parameters: f64,
     /// The weight decay of the highest evidence, under that balance.
     pub ridge: f64,
+    /// Of each target. They are kept, since finding them takes a pass over every row.
+    #[serde(skip)]
+    usual_precisions: OnceLock<Vec<f64>>,
 }
 
 /// For each target, the mean of these variances over its own.
@@ -96,6 +100,7 @@ impl Reference {
             levels,
             balance,
             ridge,
+            usual_precisions: OnceLock::new(),
         };
         Ok((reference, modes))
     }
@@ -107,7 +112,11 @@ impl Reference {
 
     /// The scatter of its usual reading about its model.
     pub fn scatter(&self, target: usize) -> MeanSquare {
-        MeanSquare { value: self.noise[target].value / self.readings.usual_precision(target), ..self.noise[target] }
+        let usual = || (0..self.targets()).map(|target| self.readings.usual_precision(target)).collect();
+        MeanSquare {
+            value: self.noise[target].value / self.usual_precisions.get_or_init(usual)[target],
+            ..self.noise[target]
+        }
     }
 
     /// A unit's scatter as it is tested: that of its usual reading, whatever its weights, and no less than the reference's.

@@ -1,13 +1,13 @@
 //! Replay: a member is left out, measured by the plan, and compared with all its other rows. The scores say how far the
 //! posterior's deviations can be trusted, and set the guard bands (Barber and others 2021, with a unit as the sample).
 
-use super::estimate::marginal;
 use super::response::{Family, Replayed};
+use super::rows::Rows;
 use super::view::{LENGTHS, View};
 use crate::error::Result;
 use crate::linalg::square_norm;
 use crate::random::sample_rows;
-use crate::retrain::process::Design;
+use crate::retrain::process::{Design, Query};
 use crate::retrain::readings::Readings;
 
 impl Family {
@@ -34,14 +34,17 @@ pub fn replay(
     target: usize,
 ) -> Result<Vec<Replayed>> {
     let (prior, rows) = (&view.priors[target], unit.measured(target).collect::<Vec<_>>());
-    let all = marginal(family, prior, unit, &rows, target);
+    let all = Rows::new(family, unit, rows.clone()).marginal(family, prior, unit, target);
     let values: Vec<f64> = rows.iter().zip(&all.means).map(|(&row, mean)| unit.targets[(row, target)] - mean).collect();
     let planned: Vec<usize> = planned.iter().filter_map(|row| rows.binary_search(row).ok()).collect();
+    let (cross, prior_variances) =
+        (prior.kernel.covariance(&all.sites, &all.sites.select(&planned)), prior.kernel.variances(&all.sites));
     let replay = |length: usize| {
-        let (used, own) = (&planned[..length], all.select(&planned[..length]));
-        let design = Design::new(prior.kernel.covariance(&own.sites, &own.sites), own.noise, prior.hyperprior);
-        let posterior = design.condition(&used.iter().map(|&at| values[at]).collect::<Vec<_>>(), Vec::new())?;
-        let query = prior.query(&all.sites, &own.sites);
+        let (used, cross) = (&planned[..length], cross.first_columns(length));
+        let [own_values, noise] = [&values, &all.noise].map(|all| used.iter().map(|&at| all[at]).collect::<Vec<_>>());
+        let design = Design::new(cross.select_rows(used), noise, prior.hyperprior);
+        let (posterior, query) =
+            (design.condition(&own_values, Vec::new(), None)?, Query::new(cross, prior_variances.clone()));
         let (means, variances) = (posterior.means(&query), posterior.variances(&design, &query));
         let others = (0..rows.len()).filter(|at| !used.contains(at));
         let (errors, deviations): (Vec<f64>, Vec<f64>) =
@@ -50,11 +53,12 @@ pub fn replay(
         let known = sample_rows(deviations.len(), family.grid.rows.len()).into_iter().map(|at| deviations[at]);
         let worst = errors.iter().fold(0.0, |worst, error| error.abs().max(worst)) / scale_of_worst(known);
         let rms = (square_norm(&errors) / square_norm(&deviations)).sqrt();
+        let scatter = posterior.scatter(&design, &vec![true; length]);
         Ok(Replayed {
             worst,
             rms,
             error: square_norm(&errors) / errors.len() as f64,
-            scatter: family.reference.above_misfit(target, posterior.scatter(&design), unit.usual_precision(target)),
+            scatter: family.reference.above_misfit(target, scatter, unit.usual_precision(target)),
         })
     };
     LENGTHS

@@ -2,9 +2,10 @@
 
 use super::grid::Grid;
 use super::reference::Reference;
+use crate::error::{Result, fault};
 use crate::linalg::Matrix;
 use crate::retrain::geometry::nearest_each;
-use crate::retrain::process::{Hyperprior, Kernel, Sites};
+use crate::retrain::process::{Hyperprior, Interpolant, Kernel, Sites};
 use crate::retrain::readings::Readings;
 use crate::retrain::statistics::{MeanSquare, mean};
 use serde::{Deserialize, Serialize};
@@ -24,7 +25,7 @@ pub struct Family {
     pub false_alarm_rate: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
     pub readings: Readings,
@@ -37,11 +38,12 @@ pub struct Member {
 pub struct Response {
     /// The rms slope of the reference network over the grid, by standardised input.
     pub slope: f64,
-    /// A row for each member: its change from the reference network at the grid, and the coefficients on `basis` that
-    /// interpolate that.
+    /// A row for each member: its change from the reference network at the grid.
     pub tables: Matrix,
-    pub coefficients: Matrix,
-    pub basis: Kernel,
+    /// The kernel that interpolates those, and the result. There is none while the pilots have taught nothing.
+    pub basis: Option<Kernel>,
+    #[serde(skip)]
+    pub changes: Option<Interpolant>,
     /// How much each member counts in the mean and the covariance.
     pub influences: Vec<f64>,
     /// For each member and each of the reference's points, what its change leaves of its reading there, if it has one.
@@ -117,8 +119,8 @@ impl Response {
         Self {
             slope: mean((0..count).map(square)).sqrt().max(f64::EPSILON * level),
             tables: Matrix::zeros(1, count),
-            coefficients: Matrix::zeros(1, count),
-            basis: kernel.clone(),
+            basis: None,
+            changes: None,
             influences: vec![1.0],
             residuals: vec![Vec::new()],
             kernel,
@@ -153,9 +155,9 @@ impl Response {
     fn is_whole(&self, Family { reference, grid, members, .. }: &Family) -> bool {
         let inputs = reference.metric.len();
         let fits = |k: &Kernel| [k.lengths.len() + 3, k.constant.len(), k.smooth.len()] == [inputs + 3; 3];
-        [&self.tables, &self.coefficients].iter().all(|matrix| matrix.has_shape(members.len(), grid.count()))
+        self.tables.has_shape(members.len(), grid.count())
             && self.noise_shares.len() == inputs + 3
-            && fits(&self.basis)
+            && self.basis.iter().all(fits)
             && fits(&self.kernel)
             && [self.residuals.len(), self.influences.len()] == [members.len(); 2]
             && self.residuals.iter().all(|residuals| residuals.len() == grid.rows.len())
@@ -178,6 +180,20 @@ impl Family {
 
     pub fn grid_points(&self) -> Points {
         Points::new(&self.reference, &self.grid, self.grid.inputs.clone())
+    }
+
+    /// Sets each response's `changes` from its tables.
+    pub fn interpolate(&mut self) -> Result<()> {
+        let points = self.grid_points();
+        for (target, response) in self.responses.iter_mut().enumerate() {
+            if let Some(basis) = &response.basis {
+                let sites = response.sites(&self.reference, &points, target);
+                let changes = Interpolant::new(basis, &sites, &response.tables);
+                response.changes =
+                    Some(changes.ok_or_else(|| fault!(Numerical, "the pilots' changes are too large to be compared"))?);
+            }
+        }
+        Ok(())
     }
 
     pub fn hyperprior(&self, target: usize) -> Hyperprior {

@@ -263,11 +263,12 @@ impl Judge<'_> {
         }
         // Any one reading may be bad, so the usual worst error must also pass with each left out in turn.
         let usual = 2.0;
-        let without = |(row, changes): (usize, Vec<[f64; 2]>)| {
+        let without = |(row, points, changes): (usize, &[usize], Vec<[f64; 2]>)| {
             let bound = |(point, [shift, added]): (usize, [f64; 2])| {
                 self.bound(point, shift, usual * (variances[point] + added).sqrt(), (point, row, shift))
             };
-            grid.measured().zip(changes).map(bound).max_by(|a, b| a.usage().total_cmp(&b.usage()))
+            let measured = points.iter().copied().take_while(|point| grid.measured().contains(point));
+            measured.zip(changes).map(bound).max_by(|a, b| a.usage().total_cmp(&b.usage()))
         };
         let Some(worst) = conformity.worst(case.estimate.influences(target).filter_map(without)) else { return };
         let ((point, row, shift), rows) = (worst.at, &case.unit.fitted);

@@ -11,6 +11,7 @@ use super::Linearised;
 use crate::error::Result;
 use crate::linalg::{Eigen, Matrix, dot, multiply_each, square_norm};
 use serde::{Deserialize, Serialize};
+use std::cell::OnceCell;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Modes {
@@ -53,12 +54,12 @@ impl Modes {
         least_strength(&self.strengths)
     }
 
-    /// c.
-    pub fn coefficients(&self, linear: &Linearised, residuals: &[f64]) -> Vec<f64> {
+    /// c. `pulled` keeps Jᵀd for other modes of the same network.
+    pub fn coefficients(&self, linear: &Linearised, residuals: &[f64], pulled: &OnceCell<Vec<f64>>) -> Vec<f64> {
         if self.shapes.columns() > 0 {
             return self.shapes.times_vector(residuals);
         }
-        let mut coefficients = self.steps.times_vector(&linear.pull(residuals));
+        let mut coefficients = self.steps.times_vector(pulled.get_or_init(|| linear.pull(residuals)));
         multiply_each(&mut coefficients, &inverse_roots(&self.strengths));
         coefficients
     }
@@ -72,6 +73,11 @@ impl Modes {
     /// The square of what that step leaves of the coefficients.
     pub fn remainder(&self, coefficients: &[f64], ridge: f64) -> f64 {
         self.strengths.iter().zip(coefficients).map(|(s, c)| (c * ridge / (s + ridge)).powi(2)).sum()
+    }
+
+    /// |Δw|².
+    pub fn square_length(&self, coefficients: &[f64], ridge: f64) -> f64 {
+        self.strengths.iter().zip(coefficients).map(|(s, c)| s * (c / (s + ridge)).powi(2)).sum()
     }
 
     /// γ, the degrees of freedom that a fit spends.

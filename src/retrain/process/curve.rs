@@ -37,7 +37,7 @@ impl Curve {
         let gram = kernel.covariance(&sample.sites, &sample.sites);
         let prior = Hyperprior { noise: noise[0], readings: 1.0, firmness: 1.0, may_shrink: true };
         let design = Design::new(gram, sample.noise, prior);
-        let posterior = design.condition(&sample.values, Vec::new())?;
+        let posterior = design.condition(&sample.values, Vec::new(), None)?;
         Ok(Self { level, kernel, sites: sample.sites, design, posterior })
     }
 

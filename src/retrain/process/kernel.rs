@@ -79,9 +79,7 @@ impl Kernel {
     }
 
     pub(super) fn smooth_products(&self, a: &Sites, b: &Sites) -> Matrix {
-        let mut products = Matrix::zeros(a.count(), b.count());
-        add_products(&mut products, &a.features, &self.smooth, &b.features);
-        products
+        a.features.times(&weighted_columns(&b.features, &self.smooth))
     }
 
     /// r² from `place` to each column of `places`, where r is √5 times the distance in lengths.
@@ -92,7 +90,14 @@ impl Kernel {
 
 /// Adds A diag(weights) Bᵀ.
 fn add_products(sums: &mut Matrix, a: &Matrix, weights: &[f64], b: &Matrix) {
+    if a.columns() > 0 {
+        multiply::<true>(sums.values_mut(), b.rows(), a.view(), weighted_columns(b, weights).view());
+    }
+}
+
+/// diag(weights) Bᵀ.
+fn weighted_columns(b: &Matrix, weights: &[f64]) -> Matrix {
     let mut weighted = b.transposed();
     weighted.scale_rows(weights);
-    multiply::<true>(sums.values_mut(), b.rows(), a.view(), weighted.view());
+    weighted
 }

@@ -111,12 +111,9 @@ impl Design {
         self.factors.get(rung)?.get_or_init(factorise).as_ref()
     }
 
-    /// On all the values but those `left_out`.
-    pub fn condition(&self, values: &[f64], left_out: Vec<usize>) -> Result<Posterior> {
-        self.climb(values, left_out, RUNGS / 2)
-    }
-
-    fn climb(&self, values: &[f64], left_out: Vec<usize>, start: usize) -> Result<Posterior> {
+    /// On all the values but those `left_out`. The search for t begins at that of a posterior `like` this one, if there is one.
+    pub fn condition(&self, values: &[f64], left_out: Vec<usize>, like: Option<&Posterior>) -> Result<Posterior> {
+        let start = like.map_or(RUNGS / 2, |like| like.rung);
         let mut values = values.to_vec();
         left_out.iter().for_each(|&at| values[at] = 0.0);
         let (prior, count) = (self.prior, (values.len() - left_out.len()) as f64);
@@ -131,7 +128,8 @@ impl Design {
             cost.is_finite().then_some((cost, rung, factor, directions, whitened, misfit))
         };
         let overflow = || fault!(Numerical, "the readings are too large to be compared with the reference's");
-        let mut best = at(start).ok_or_else(overflow)?;
+        let mut best = at(start).or_else(|| at(RUNGS / 2)).ok_or_else(overflow)?;
+        let start = best.1;
         for direction in [1, -1] {
             while let Some(next) = at(best.1.wrapping_add_signed(direction)).filter(|next| next.0 < best.0) {
                 best = next;
@@ -161,16 +159,16 @@ impl Design {
         })
     }
 
-    /// Conditions without the values that `is_bad` by their residual, in deviations, from the fit to the rest. Suspects
-    /// are first set aside one by one, since two bad values can hide each other. A quarter may go at most.
-    pub fn screen(&self, values: &[f64], is_bad: impl Fn(f64) -> bool) -> Result<Posterior> {
-        let mut posterior = self.condition(values, Vec::new())?;
+    /// From the `posterior` on all the values, that without those that are bad by their residual, in deviations, from the
+    /// fit to the rest. Suspects are first set aside one by one, since two bad values can hide each other. A quarter
+    /// may go at most.
+    pub fn screen(&self, values: &[f64], mut posterior: Posterior, is_bad: impl Fn(f64) -> bool) -> Result<Posterior> {
         // The largest of n normal values is about √(2 ln n).
         let usual_worst = (2.0 * (values.len() as f64).ln()).sqrt();
         while posterior.left_out.len() < values.len() / 4 {
             let worst = posterior.studentised().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
             let Some((at, _)) = worst.filter(|(_, t)| t.abs() > usual_worst + 0.5) else { break };
-            posterior = self.climb(values, [&posterior.left_out[..], &[at]].concat(), posterior.rung)?;
+            posterior = self.condition(values, [&posterior.left_out[..], &[at]].concat(), Some(&posterior))?;
         }
         while !posterior.left_out.is_empty() {
             let residuals = posterior.left_out.iter().zip(posterior.left_out_residuals(self, values));
@@ -178,7 +176,7 @@ impl Design {
             if bad.len() == posterior.left_out.len() {
                 break;
             }
-            posterior = self.condition(values, bad)?;
+            posterior = self.condition(values, bad, Some(&posterior))?;
         }
         Ok(posterior)
     }
@@ -200,7 +198,7 @@ pub struct Posterior {
     /// σ².
     pub noise: f64,
     /// n + ν.
-    pub freedom: f64,
+    freedom: f64,
     pub left_out: Vec<usize>,
     /// Without those values, C⁻¹ is less by u uᵀ for each of these u, and has this diagonal.
     lost: Vec<Vec<f64>>,
@@ -249,10 +247,18 @@ impl Posterior {
         residuals
     }
 
-    /// The noise by the residuals alone, with no help from the prior.
-    pub fn scatter(&self, design: &Design) -> MeanSquare {
-        let freedom = self.kept().map(|at| self.diagonal[at] * design.noise[at]).sum::<f64>().max(f64::MIN_POSITIVE);
-        let squares: f64 = self.coefficients.iter().zip(&design.noise).map(|(c, noise)| c * c * noise).sum();
+    /// The noise, with no freedom from the values that are not `counted`.
+    pub fn noise_of(&self, counted: &[bool]) -> MeanSquare {
+        MeanSquare { value: self.noise, freedom: self.freedom - self.kept().filter(|&at| !counted[at]).count() as f64 }
+    }
+
+    /// The noise by the residuals of the `counted` values alone, with no help from the prior.
+    pub fn scatter(&self, design: &Design, counted: &[bool]) -> MeanSquare {
+        let (mut squares, mut freedom) = (0.0, f64::MIN_POSITIVE);
+        for at in self.kept().filter(|&at| counted[at]) {
+            squares += self.coefficients[at].powi(2) * design.noise[at];
+            freedom += self.diagonal[at] * design.noise[at];
+        }
         MeanSquare { value: squares / freedom, freedom }
     }
 

@@ -58,7 +58,7 @@ fn the_posterior_is_the_textbooks() {
         let ladder = (-8..8).map(|rung| 3f64.powi(rung) / prior.noise);
         let t = ladder.min_by(|&a, &b| solve(&kept, a, &others).0.total_cmp(&solve(&kept, b, &others).0)).unwrap();
         let ((_, variance, means, variances), posterior) =
-            (solve(&kept, t, &others), design.condition(&values, left_out).unwrap());
+            (solve(&kept, t, &others), design.condition(&values, left_out, None).unwrap());
         assert_close(posterior.noise, variance);
         posterior.means(&query).iter().zip(&means).for_each(|(found, expected)| assert_close(*found, *expected));
         posterior

@@ -97,7 +97,8 @@ impl Retrainer {
             return Err(damaged("its length is wrong"));
         };
         let misfit = || damaged("its parts do not fit each other");
-        let family = Some(family.into_owned()).filter(Family::is_whole).ok_or_else(misfit)?;
+        let mut family = Some(family.into_owned()).filter(Family::is_whole).ok_or_else(misfit)?;
+        family.interpolate().map_err(|_| misfit())?;
         let weights = family.reference.model.network.weights.len();
         let engine = match step {
             Step::Paper(paper) => paper.inverse.has_shape(weights, weights).then(|| Engine::Paper(paper.into_owned())),

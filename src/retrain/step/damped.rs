@@ -4,12 +4,15 @@
 //! reaches more shapes. Neither suits every unit, so both are factorised and the true error picks.
 
 use super::Route;
+use super::search::Search;
 use crate::error::Result;
 use crate::linalg::{Matrix, add_scaled, square_norm};
 use crate::network::Network;
-use crate::retrain::family::{Family, Tick, View};
+use crate::parallel::Tick;
+use crate::retrain::family::{Family, View};
 use crate::retrain::linear::{Linearised, Modes};
 use serde::{Deserialize, Serialize};
+use std::cell::OnceCell;
 
 /// A step, or a repeat, must promise to cut the miss to this fraction to be worth a forward pass.
 const PAYS: f64 = 0.8;
@@ -57,7 +60,7 @@ impl Stepper {
         let shared =
             |(at, root): (usize, &f64)| root * view.priors[at % targets].misfits.get(at / targets).unwrap_or(&0.0);
         let shared: Vec<f64> = linear.roots.iter().enumerate().map(shared).collect();
-        let coefficients = all.coefficients(linear, &shared);
+        let coefficients = all.coefficients(linear, &shared, &OnceCell::new());
         *misfit = (square_norm(&shared) - square_norm(&coefficients)).max(0.0) + all.remainder(&coefficients, *floor);
         Ok(stepper)
     }
@@ -109,37 +112,26 @@ impl Stepper {
 
     /// The best single linear step from `from`, if any comes nearer.
     fn step(&self, goal: &Matrix, from: &Attempt, enough: f64) -> Option<Attempt> {
-        let mut best: Option<Attempt> = None;
-        for modes in &self.factors.modes {
-            let (coefficients, ridges) = (modes.coefficients(&self.linear, &from.gap), self.ridges(modes));
-            let beyond = (from.miss - square_norm(&coefficients)).max(0.0);
-            let promise = |ridge: f64| beyond + modes.remainder(&coefficients, ridge);
-            // The promise falls with the damping. Well within what is enough, or near the most it can give, more is only risk.
-            let aim = (0.3 * enough.min(from.miss)).max(1.1 * promise(ridges[ridges.len() - 1]));
-            let first = ridges.partition_point(|&ridge| promise(ridge) > aim).min(ridges.len() - 1);
-            let mut last_miss = f64::INFINITY;
-            // Where a step falls short of its promise, the damping goes back up.
-            for &ridge in ridges[..=first].iter().rev().step_by(2) {
-                if promise(ridge) >= PAYS * best.as_ref().unwrap_or(from).miss {
-                    break;
-                }
-                let mut weights = modes.step(&coefficients, ridge);
-                add_scaled(&mut weights, 1.0, &from.weights);
-                let attempt = self.attempt(goal, weights);
-                let miss = attempt.miss;
-                if miss < enough.min(from.miss) {
-                    return Some(attempt);
-                }
-                if miss < best.as_ref().unwrap_or(from).miss {
-                    best = Some(attempt);
-                }
-                if miss > last_miss && last_miss < from.miss {
-                    break;
-                }
-                last_miss = miss;
+        let (pulled, enough, mut best) = (OnceCell::new(), enough.min(from.miss), None::<Attempt>);
+        let [mut of_outputs, mut of_all] = self.factors.modes.each_ref().map(|modes| {
+            let coefficients = modes.coefficients(&self.linear, &from.gap, &pulled);
+            Search::new(modes, coefficients, self.ridges(modes), from.miss, enough)
+        });
+        loop {
+            let is_safe_enough = of_outputs.expected() <= of_all.expected().max(PAYS * enough);
+            let search = if is_safe_enough { &mut of_outputs } else { &mut of_all };
+            let least = best.as_ref().unwrap_or(from).miss;
+            let Some(mut weights) = search.step().filter(|_| search.expected() < PAYS * least) else { return best };
+            add_scaled(&mut weights, 1.0, &from.weights);
+            let attempt = self.attempt(goal, weights);
+            if attempt.miss < enough {
+                return Some(attempt);
+            }
+            search.learn(attempt.miss);
+            if attempt.miss < least {
+                best = Some(attempt);
             }
         }
-        best
     }
 
     /// The step as one fixed matrix, for units that are never checked: a row of Δw for a unit change in each of the

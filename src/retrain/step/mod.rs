@@ -3,6 +3,7 @@
 mod damped;
 mod paper;
 mod refit;
+mod search;
 
 pub use damped::{Factors, Stepper};
 pub use paper::Paper;
@@ -30,9 +31,9 @@ pub enum Route {
     OneStep,
     /// By several, with the same factorisation.
     RepeatedSteps,
-    /// By Levenberg-Marquardt, from where the steps ended.
+    /// By Levenberg-Marquardt.
     Refit,
-    /// By training on from the reference's weights, with a weight decay of the unit's own.
+    /// By training on from the refit, with a weight decay of the unit's own.
     TrainedOn,
     /// By training from new weights, in the same topology and scaling.
     TrainedAfresh,
@@ -106,5 +107,5 @@ fn move_network(
     if !needs_refit {
         return (stepped.weights, route);
     }
-    Table::new(family, estimate, unit, &goal).refit(stepped.weights, route)
+    Table::new(family, estimate, unit, &goal).refit(&start.weights, stepped.weights, route)
 }

@@ -1,24 +1,28 @@
-//! Where steps fall short: Levenberg-Marquardt from there, and if that stalls, training to the end or afresh.
+//! Where steps fall short: Levenberg-Marquardt, and if that stalls, training on or afresh.
 
 use super::Route;
 use crate::linalg::Matrix;
 use crate::model::{Model, Scaled};
-use crate::optimize::{LevenbergMarquardt, Objective, Rule};
-use crate::retrain::family::{Estimate, Family, Reference};
+use crate::optimize::{LevenbergMarquardt, Objective, Point, Rule};
+use crate::retrain::family::{Estimate, Family, MOST_SHORT_ROWS, Reference};
 use crate::retrain::readings::Readings;
 use crate::retrain::statistics::mean;
 use crate::train::{Fit, MOST_DECAY, TrainOptions, Trainer};
 
-/// A refit ends when three iterations together gain less than this share, which is 1% of the rms.
-const LEAST_GAIN: f64 = 0.02;
 /// A fifth of those of training from new weights.
 const MOST_ITERATIONS: usize = 60;
-/// It has stalled if it leaves this many times the reference's mean square, which is twice the rms.
-const STALLED: f64 = 4.0;
 
 /// The variance of a reading about the reference's own model, under the balance.
 fn usual_noise(reference: &Reference) -> f64 {
     mean(reference.noise.iter().zip(&reference.balance).map(|(noise, balance)| noise.value * balance))
+}
+
+/// A refit ends when two iterations together gain less than this share. What a fit of γ parameters takes out of the sum
+/// of N squares varies by √(2γ) / N with the noise alone, so under twice that is lost in chance. A short table's
+/// iterations cost little, and there it is 1%.
+fn least_gain(Reference { readings, parameters, .. }: &Reference) -> f64 {
+    let chance = (2.0 * parameters).sqrt() / readings.reading_count() as f64;
+    if readings.rows() > MOST_SHORT_ROWS { 2.0 * chance } else { 0.01 }
 }
 
 /// Whether a unit's rows lie farther from the network than the reference's do, by over three
@@ -38,6 +42,8 @@ pub struct Table<'a> {
     data: Scaled,
     /// The unit's noise, under the balance.
     noise: f64,
+    /// The mean square that the posterior expects of a new reading, likewise.
+    expected: f64,
     /// The sum of squares that is as good as none, given how little is known of the completed part.
     enough: f64,
     is_full: bool,
@@ -69,40 +75,32 @@ impl<'a> Table<'a> {
             .for_each(|own| own.append(&Matrix::from_fn(points.len(), reference.targets(), precision)));
         let noise = mean((0..reference.targets()).map(|m| reference.balance[m] * noise_of(m)));
         let enough = 0.1 * (points.len() * reference.targets()) as f64 * noise;
-
-        Self { reference, data, noise, enough, is_full }
+        let unknown = |m: usize| mean(estimate.layout.range.iter().map(|&point| estimate.targets[m].variances[point]));
+        let expected = mean((0..reference.targets()).map(|m| reference.balance[m] * (unexplained(m) + unknown(m))));
+        Self { reference, data, noise, expected, enough, is_full }
     }
 
-    /// From `weights`, which `route` reached.
-    pub fn refit(&self, weights: Vec<f64>, route: Route) -> (Vec<f64>, Route) {
+    /// It begins again from `start`, since the weights that `route` reached lie in a narrow valley that is slow to
+    /// follow. On real fleets that halves the iterations.
+    pub fn refit(&self, start: &[f64], stepped: Vec<f64>, route: Route) -> (Vec<f64>, Route) {
         let (model, usual) = (&self.reference.model, usual_noise(self.reference));
         let decay = (self.reference.ridge * self.noise / usual).min(MOST_DECAY * self.data.reading_count() as f64);
         let fit = Fit::new(model, self.data.clone(), decay);
-        let (mut rule, mut point) = (LevenbergMarquardt::near_minimum(), fit.at(weights));
-        let squares = |point: &crate::optimize::Point| 2.0 * (point.value - fit.penalty(&point.weights));
-        let mut values = vec![point.value];
-        while values.len() <= MOST_ITERATIONS
-            && squares(&point) > self.enough
-            && let Some(next) = rule.step(&fit, &point)
-        {
-            point = next;
-            values.push(point.value);
-            if values.iter().rev().nth(3).is_some_and(|before| point.value > (1.0 - LEAST_GAIN) * before) {
-                break;
-            }
-        }
-        let route = if values.len() > 1 { Route::Refit } else { route };
-        if !(self.is_full && self.reference.is_regression() && self.has_stalled(&point.weights)) {
+        let (stepped, descended) = (fit.at(stepped), self.descend(&fit, start));
+        let (point, route) = if descended.value < stepped.value { (descended, Route::Refit) } else { (stepped, route) };
+        let Some(refitted) =
+            model.with_weights(point.weights.clone()).ok().filter(|_| self.has_stalled(&point.weights))
+        else {
             return (point.weights, route);
-        }
+        };
 
-        let Ok(refitted) = model.with_weights(point.weights.clone()) else { return (point.weights, route) };
         let refitted = refitted.with_weight_decay(decay);
+        let on =
+            TrainOptions { start: Some(refitted.clone()), max_iterations: Some(MOST_ITERATIONS), ..Default::default() };
         let mut best = (self.held_out(&refitted), refitted, route);
-        // A stalled refit has often strained its weights, so the reference's are the better start.
-        for (start, route) in [(Some(model.clone()), Route::TrainedOn), (None, Route::TrainedAfresh)] {
+        for (options, route) in [(on, Route::TrainedOn), (TrainOptions::default(), Route::TrainedAfresh)] {
             if self.has_stalled(&best.1.network.weights)
-                && let Some(model) = self.train(start)
+                && let Some(model) = self.train(&options)
                 && let error = self.held_out(&model)
                 && error < best.0
             {
@@ -112,14 +110,38 @@ impl<'a> Table<'a> {
         (best.1.network.weights, best.2)
     }
 
-    fn has_stalled(&self, weights: &[f64]) -> bool {
-        let losses = self.reference.model.network.topology.losses(weights, self.data.batch(), None);
-        2.0 * losses.iter().sum::<f64>() / self.data.reading_count() as f64 > STALLED * usual_noise(self.reference)
+    fn descend(&self, fit: &Fit, start: &[f64]) -> Point {
+        let least_gain = least_gain(self.reference);
+        let (mut rule, mut point) = (LevenbergMarquardt::near_minimum(), fit.at(start.to_vec()));
+        let mut values = vec![point.value];
+        while values.len() <= MOST_ITERATIONS
+            && 2.0 * (point.value - fit.penalty(&point.weights)) > self.enough
+            && let Some(next) = rule.step(fit, &point)
+        {
+            point = next;
+            values.push(point.value);
+            let is_level = matches!(values[..], [.., before, _, now] if before < (1.0 + least_gain) * now);
+            if is_level && !self.has_stalled(&point.weights) {
+                break;
+            }
+        }
+        point
     }
 
-    fn train(&self, start: Option<Model>) -> Option<Model> {
-        let model = start.clone().unwrap_or_else(|| self.reference.model.clone().with_weight_decay(0.0));
-        let mut trainer = Trainer::on(model, self.data.clone(), &TrainOptions { start, ..Default::default() }).ok()?;
+    /// The network and the posterior each say what a full unit's noise is, and where they agree within a factor of two
+    /// there is nothing more to fit. Where the network does far better, only the reference's fit can say what is
+    /// possible. Under four times its rms, training gained real fleets nothing.
+    fn has_stalled(&self, weights: &[f64]) -> bool {
+        let losses = || self.reference.model.network.topology.losses(weights, self.data.batch(), None);
+        self.is_full && self.reference.is_regression() && {
+            let left = 2.0 * losses().iter().sum::<f64>() / self.data.reading_count() as f64;
+            left > 2.0 * self.expected || (2.0 * left < self.expected && left > 16.0 * usual_noise(self.reference))
+        }
+    }
+
+    fn train(&self, options: &TrainOptions) -> Option<Model> {
+        let model = options.start.clone().unwrap_or_else(|| self.reference.model.clone().with_weight_decay(0.0));
+        let mut trainer = Trainer::on(model, self.data.clone(), options).ok()?;
         while trainer.step() {}
         Some(trainer.result().model)
     }
