@@ -229,5 +229,9 @@ pub(crate) fn check_name_count(kind: &str, names: Option<&[String]>, columns: us
 
 /// Letter case and outer spaces do not tell a dataset's columns apart.
 pub(crate) fn name_key(name: &str) -> String {
+    // The host has Unicode's tables already, and the core is spared 10 kB.
+    #[cfg(all(target_arch = "wasm32", feature = "js"))]
+    return js_sys::JsString::from(name.trim()).to_lower_case().into();
+    #[cfg(not(all(target_arch = "wasm32", feature = "js")))]
     name.trim().to_lowercase()
 }
