@@ -1,6 +1,5 @@
 //! A unit's posterior: its completed table, and its bad readings.
 
-use super::grid::MOST_POINTS;
 use super::patch::{Patch, Patches};
 use super::prior::{Marginal, Prior};
 use super::response::Family;
@@ -31,11 +30,6 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(family: &Family, view: &View, unit: &Readings) -> Self {
-        Self::with_rows(family, view, unit, MOST_POINTS)
-    }
-
-    /// Posteriors are conditioned on the `most` rows that cover the rest, which are tested against them.
-    pub fn with_rows(family: &Family, view: &View, unit: &Readings, most: usize) -> Self {
         let (places, grid) = (family.reference.places(&unit.inputs), &family.grid);
         let nearest_row = |(point, (row, distance)): (usize, (usize, f64))| {
             (
@@ -57,7 +51,7 @@ impl Layout {
             nearest,
             is_full,
             range,
-            targets: Patches::of_unit(family, &view.priors, unit, most),
+            targets: Patches::of_unit(family, &view.priors, unit),
             usual_precisions: (0..view.priors.len()).map(|target| unit.usual_precision(target)).collect(),
         }
     }

@@ -8,7 +8,7 @@ use super::recentre::Recentring;
 use super::reference::Reference;
 use super::response::{Family, HEAVIEST_TAIL, Member, Response, Scores};
 use super::rows::Rows;
-use super::survey::{Outline, Pass, Survey};
+use super::survey::{Outline, Survey};
 use super::view::{LENGTHS, NOISE_VARIATION, View};
 use crate::dataset::Dataset;
 use crate::error::Result;
@@ -145,12 +145,12 @@ impl Family {
 
     async fn survey(
         &self,
-        pass: Pass,
+        plan: Option<Vec<usize>>,
         candidates: &[Candidate],
         desk: Option<&Desk>,
         tick: Tick<'_>,
     ) -> Result<Vec<Outline>> {
-        Survey::new(self, pass).outlines(&candidates.iter().map(|own| &own.rows).collect::<Vec<_>>(), desk, tick).await
+        Survey::new(self, plan).outlines(&candidates.iter().map(|own| &own.rows).collect::<Vec<_>>(), desk, tick).await
     }
 
     /// Each candidate's scatter, and its distance from the median table. Also finds its bad readings.
@@ -163,7 +163,7 @@ impl Family {
         if candidates.len() == 1 {
             return Ok(Vec::new());
         }
-        let estimates = self.survey(Pass::Screen, candidates, desk, tick).await?;
+        let estimates = self.survey(None, candidates, desk, tick).await?;
         candidates.iter_mut().zip(&estimates).for_each(|(own, found)| own.clean = own.rows.without(&found.outliers));
         let of_target = |target: usize| {
             let tables: Vec<&[f64]> = estimates.iter().map(|estimate| &estimate.targets[target].table[..]).collect();
@@ -209,7 +209,7 @@ impl Family {
         // First a kernel for the pilots' changes from the reference, and under it each one's change.
         let unpiloted = View::new(&family, None, None);
         family.tune(candidates[1..].iter().map(|own| (&unpiloted, &own.clean)), tick)?;
-        let estimates = family.survey(Pass::Changes, candidates, desk, tick).await?;
+        let estimates = family.survey(None, candidates, desk, tick).await?;
         family.members = candidates.iter().map(|own| own.member.clone()).collect();
         for response in &mut family.responses {
             response.basis = Some(response.kernel.clone());
@@ -240,7 +240,7 @@ impl Family {
         let plan: Vec<usize> =
             Planner::new(self, &View::new(self, None, None)).take(LENGTHS[LENGTHS.len() - 1]).collect();
         self.probes = plan.iter().copied().take(PROBES).collect();
-        let estimates = self.survey(Pass::Scores(plan), candidates, desk, tick).await?;
+        let estimates = self.survey(Some(plan), candidates, desk, tick).await?;
         for (target, response) in self.responses.iter_mut().enumerate() {
             response.scores = estimates.iter().map(|estimate| estimate.targets[target].scores.clone()).collect();
             let residuals = estimates.iter().flat_map(|estimate| &estimate.targets[target].residuals);

@@ -1,5 +1,6 @@
 //! One target of a unit, tile by tile: all that a posterior needs but the readings.
 
+use super::grid::MOST_POINTS;
 use super::prior::{Marginal, Prior};
 use super::response::Family;
 use super::rows::Rows;
@@ -30,12 +31,12 @@ pub struct Patch {
 }
 
 impl Patches {
-    /// For each target, on up to `most` rows.
-    pub fn of_unit(family: &Family, priors: &[Prior], unit: &Readings, most: usize) -> Vec<Self> {
+    /// For each target.
+    pub fn of_unit(family: &Family, priors: &[Prior], unit: &Readings) -> Vec<Self> {
         let (mut all, mut last) = (Vec::new(), None);
         for (target, prior) in priors.iter().enumerate() {
             last.take_if(|_| unit.measured(target).ne(unit.measured(target - 1)));
-            let covering = last.get_or_insert_with(|| Rows::covering(family, unit, target, [TILE_POINTS, most]));
+            let covering = last.get_or_insert_with(|| Rows::covering(family, unit, target, [TILE_POINTS, MOST_POINTS]));
             all.push(Self::new(family, prior, unit, covering, target));
         }
         all

@@ -1,14 +1,12 @@
 //! A pass over a family's members. Each is studied by itself, so any thread or worker may take any of them.
 
 use super::estimate::{Estimate, Layout, Residual};
-use super::grid::MOST_POINTS;
 use super::replay::replay;
 use super::response::{Family, Scores};
 use super::view::View;
 use crate::error::{Result, fault};
 use crate::parallel::{self, Desk, Tick};
 use crate::random::sample_rows;
-use crate::retrain::process::TILE_POINTS;
 use crate::retrain::readings::Readings;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,19 +14,10 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 #[derive(Serialize, Deserialize)]
-pub enum Pass {
-    /// For gross faults, for which one tile is enough.
-    Screen,
-    /// For each one's change from the reference.
-    Changes,
-    /// Each is judged by the others, and replayed with this plan.
-    Scores(Vec<usize>),
-}
-
-#[derive(Serialize, Deserialize)]
 pub struct Survey<'a> {
     family: Cow<'a, Family>,
-    pass: Pass,
+    /// With one, each member is judged by the others, and replayed.
+    plan: Option<Vec<usize>>,
     /// Where no member is left out.
     #[serde(skip)]
     view: OnceLock<View>,
@@ -47,7 +36,7 @@ pub struct Outline {
 pub struct TargetOutline {
     pub table: Vec<f64>,
     pub residuals: Vec<Residual>,
-    /// Without [`Pass::Scores`], the scatter alone.
+    /// With no plan, the scatter alone.
     pub scores: Scores,
 }
 
@@ -60,8 +49,8 @@ fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(family: &'a Family, pass: Pass) -> Self {
-        Self { family: Cow::Borrowed(family), pass, view: OnceLock::new() }
+    pub fn new(family: &'a Family, plan: Option<Vec<usize>>) -> Self {
+        Self { family: Cow::Borrowed(family), plan, view: OnceLock::new() }
     }
 
     /// Of all the `members`, on this process's threads. A `desk` is instead handed the survey and then each member's
@@ -88,19 +77,18 @@ impl<'a> Survey<'a> {
 
     fn outline(&self, member: usize, rows: &Readings) -> Result<Outline> {
         let family = &*self.family;
-        let view = match self.pass {
-            Pass::Scores(_) => &View::new(family, Some(member), None),
-            _ => self.view.get_or_init(|| View::new(family, None, None)),
+        let view = match self.plan {
+            Some(_) => &View::new(family, Some(member), None),
+            None => self.view.get_or_init(|| View::new(family, None, None)),
         };
-        let most = if let Pass::Screen = self.pass { TILE_POINTS } else { MOST_POINTS };
-        let layout = Layout::with_rows(family, view, rows, most).into();
+        let layout = Layout::new(family, view, rows).into();
         let estimate = Estimate::without_variances(family, view, layout, rows, true)?;
         let mut targets = Vec::new();
         for (target, own) in estimate.targets.iter().enumerate() {
             let scores = Scores { scatter: estimate.scatter(family, target), distance: 0.0, replayed: Vec::new() };
             targets.push(TargetOutline { table: own.table.clone(), residuals: own.residuals.clone(), scores });
         }
-        if let Pass::Scores(plan) = &self.pass {
+        if let Some(plan) = &self.plan {
             let clean = rows.without(&estimate.outliers);
             let clean = clean.select(&sample_rows(clean.rows(), 4 * family.grid.count()));
             let planned = family.rows_at(&clean, plan);
