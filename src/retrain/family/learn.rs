@@ -212,7 +212,7 @@ impl Family {
         let estimates = family.survey(None, candidates, desk, tick).await?;
         family.members = candidates.iter().map(|own| own.member.clone()).collect();
         for response in &mut family.responses {
-            response.basis = Some(response.kernel.clone());
+            response.basis = response.kernel.clone();
             response.kernel = Kernel { pilots: 1.0, ..response.kernel.clone().times(0.1) };
         }
         family.record_residuals(candidates, &estimates);
@@ -223,7 +223,6 @@ impl Family {
         family.tune(views.iter().zip(candidates.iter().map(|own| &own.clean)), tick)?;
         // A few members can miss a way in which units differ, so a share of the first kernel is kept.
         for Response { kernel, basis, .. } in &mut family.responses {
-            let Some(basis) = basis else { continue };
             add_scaled(&mut kernel.constant, (candidates.len() as f64).powi(-2), &basis.constant);
             add_scaled(&mut kernel.smooth, (candidates.len() as f64).powi(-2), &basis.smooth);
         }

@@ -40,8 +40,10 @@ pub struct Response {
     pub slope: f64,
     /// A row for each member: its change from the reference network at the grid.
     pub tables: Matrix,
-    /// The kernel that interpolates those, and the result. There is none while the pilots have taught nothing.
-    pub basis: Option<Kernel>,
+    /// Unused. Some files of version 2 hold coefficients here.
+    pub reserved: Matrix,
+    /// The kernel that interpolates the tables, and the result, if the pilots have taught anything.
+    pub basis: Kernel,
     #[serde(skip)]
     pub changes: Option<Interpolant>,
     /// How much each member counts in the mean and the covariance.
@@ -119,7 +121,8 @@ impl Response {
         Self {
             slope: mean((0..count).map(square)).sqrt().max(f64::EPSILON * level),
             tables: Matrix::zeros(1, count),
-            basis: None,
+            reserved: Matrix::default(),
+            basis: kernel.clone(),
             changes: None,
             influences: vec![1.0],
             residuals: vec![Vec::new()],
@@ -157,7 +160,7 @@ impl Response {
         let fits = |k: &Kernel| [k.lengths.len() + 3, k.constant.len(), k.smooth.len()] == [inputs + 3; 3];
         self.tables.has_shape(members.len(), grid.count())
             && self.noise_shares.len() == inputs + 3
-            && self.basis.iter().all(fits)
+            && fits(&self.basis)
             && fits(&self.kernel)
             && [self.residuals.len(), self.influences.len()] == [members.len(); 2]
             && self.residuals.iter().all(|residuals| residuals.len() == grid.rows.len())
@@ -184,14 +187,12 @@ impl Family {
 
     /// Sets each response's `changes` from its tables.
     pub fn interpolate(&mut self) -> Result<()> {
-        let points = self.grid_points();
-        for (target, response) in self.responses.iter_mut().enumerate() {
-            if let Some(basis) = &response.basis {
-                let sites = response.sites(&self.reference, &points, target);
-                let changes = Interpolant::new(basis, &sites, &response.tables);
-                response.changes =
-                    Some(changes.ok_or_else(|| fault!(Numerical, "the pilots' changes are too large to be compared"))?);
-            }
+        let (points, has_pilots) = (self.grid_points(), self.pilots() > 0);
+        for (target, response) in self.responses.iter_mut().enumerate().filter(|_| has_pilots) {
+            let sites = response.sites(&self.reference, &points, target);
+            let changes = Interpolant::new(&response.basis, &sites, &response.tables);
+            response.changes =
+                Some(changes.ok_or_else(|| fault!(Numerical, "the pilots' changes are too large to be compared"))?);
         }
         Ok(())
     }
