@@ -153,6 +153,37 @@ test("workers that share the trial of networks choose and train as one thread do
   );
 });
 
+test("workers that share the pilots learn the family, and reject a pilot, as one thread does", shared, async () => {
+  const [{ inputs, targets }] = ridges.values();
+  const own = (at) =>
+    targets.map(([z], row) => [(1 + at / 500) * z + (at === 7 ? 0.1 : 1e-3) * Math.sin(at + row ** 2.1)]);
+  const pilots = new Map(range(40).map((at) => [`P${at}`, { inputs, targets: own(at) }]));
+  const [options, counts] = [{ train: { hidden: [8] }, refine: false }, []];
+  let [started, preparers] = [0, 0];
+  const count = () => started++;
+  const onProgress = ({ stage, done, total }) => {
+    if (stage !== "preparing") return;
+    preparers = started;
+    counts.push(done);
+    assert.ok(done < total);
+  };
+  process.on("worker", count);
+  const actual = await worker.calibrateFleet(pilots, { ...options, onProgress });
+  process.off("worker", count);
+  assert.ok(preparers > 1);
+  assert.deepEqual(
+    counts,
+    counts.toSorted((a, b) => a - b),
+  );
+  assert.deepEqual(
+    actual.retrainer.info.rejectedPilots.map(({ serial }) => serial),
+    ["P7"],
+  );
+  const expected = calibrateFleet(pilots, options);
+  assert.deepEqual(actual.retrainer.save(), expected.retrainer.save());
+  assert.equal(saved(actual), saved(expected));
+});
+
 test("an abort ends every worker of a fleet", shared, async () => {
   const controller = new AbortController();
   let started = 0;

@@ -17,7 +17,7 @@ const ROUTES: Record<Route, string> = {
   "one-step": "Retrained in one step",
   "repeated-steps": "Retrained in a few steps",
   refit: "Retrained by a refit",
-  "trained-on": "Trained on from the retrained weights",
+  "trained-on": "Trained on from the refit",
   "trained-afresh": "Trained afresh",
 };
 /** Past this many rows, markers shrink and error bars fade so that the cloud keeps its shape. */
