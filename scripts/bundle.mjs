@@ -1,4 +1,4 @@
-// Turns www/lib into the published files: ES modules, CommonJS for older Node, and the types of both.
+// Turns www/lib into the published files: ES modules, CommonJS for loaders such as Jest's, and the types of both.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { runPackage } from "./shell.mjs";
 import { MODULES } from "./wasm.mjs";

@@ -2,9 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { fileURLToPath } from "node:url";
 
-export const root = fileURLToPath(new URL("..", import.meta.url));
+export const root = join(import.meta.dirname, "..");
 
 export const readText = (path) => readFileSync(join(root, path), "utf8");
 
@@ -26,11 +25,9 @@ export function output(program, ...args) {
   return status === 0 ? stdout.trim() : "";
 }
 
-export const succeeds = (program, ...args) =>
-  spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2] }).status === 0;
-
 export function run(program, ...args) {
-  if (!succeeds(program, ...args)) fail(`this failed: ${program} ${args.join(" ")}`);
+  const { status } = spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2] });
+  if (status !== 0) fail(`this failed: ${program} ${args.join(" ")}`);
 }
 
 /** Calls `job` with these environment variables set. */

@@ -1,9 +1,7 @@
 // Runs every check, or the stages named as arguments. With --firefox, the wasm tests run there as well.
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { needChromium } from "./browsers.mjs";
-import { fail, root, run, runPackage, say } from "./shell.mjs";
+import { fail, run, runPackage, say } from "./shell.mjs";
 import {
   needFirefox,
   needNodeModules,
@@ -55,9 +53,7 @@ const stages = {
   node() {
     needChromium();
     build();
-    // Node 20 has no patterns for --test.
-    const files = readdirSync(join(root, "tests"), { recursive: true }).filter((name) => name.endsWith(".test.mjs"));
-    run(process.execPath, "--test", "--test-reporter=spec", ...files.sort().map((name) => join("tests", name)));
+    run(process.execPath, "--test", "tests/**/*.test.mjs");
   },
 };
 

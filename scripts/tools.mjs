@@ -2,21 +2,18 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { addToPath, fail, npm, output, readText, root, run, say, succeeds } from "./shell.mjs";
+import { addToPath, fail, npm, output, readText, root, run, say } from "./shell.mjs";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
-const CONDA_RUST = "1.96";
-const WASM_PACK = "0.14.0";
-// Older releases of wasm-opt break the table in which wasm-bindgen keeps JavaScript values.
-const BINARYEN = 121;
+const WASM_PACK = "0.15.2";
+const BINARYEN = 132;
 // The command must match the crate exactly.
 const WASM_BINDGEN = readText("Cargo.lock").match(/name = "wasm-bindgen"\s+version = "(.+)"/)[1];
 /** For the tests alone. They are 300 MB, which as devDependencies every install from git would download. */
-const HOSTS = { bun: "1.5.0", deno: "2.9.6", jest: "30.5.2", "jest-environment-jsdom": "30.5.2" };
+const HOSTS = { bun: "1.5.0", deno: "2.9.10", jest: "30.5.2", "jest-environment-jsdom": "30.5.2" };
 
 const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "mlp-retrain");
 const folders = {
-  rust: join(cache, "rust"),
   firefox: join(cache, "firefox"),
   wasmBindgen: join(cache, `wasm-bindgen-${WASM_BINDGEN}`),
   wasmPack: join(cache, `wasm-pack-${WASM_PACK}`),
@@ -27,12 +24,6 @@ const folders = {
 addToPath(...Object.values(folders).map((folder) => join(folder, "bin")));
 
 export const isInstalled = (program) => output(program, "--version") !== "";
-
-function fromCondaForge(folder, packages, otherwise) {
-  if (!isInstalled("micromamba")) fail(otherwise);
-  say(`installing ${packages.join(", ")} from conda-forge into ${folder}`);
-  run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", ...packages);
-}
 
 function fromCratesIo(folder, crate, version) {
   say(`installing ${crate} ${version} into ${folder}; this takes some minutes, once`);
@@ -53,15 +44,10 @@ export function needNodeModules() {
 
 export function needRust() {
   if (existsSync(output("rustc", "--print", "target-libdir", "--target", WASM_TARGET))) return;
-  if (isInstalled("rustup")) {
-    say(`adding Rust's ${WASM_TARGET} target`);
-    if (succeeds("rustup", "target", "add", WASM_TARGET)) return;
-  }
-  fromCondaForge(
-    folders.rust,
-    [`rust=${CONDA_RUST}`, `rust-std-${WASM_TARGET}=${CONDA_RUST}`, "wasm-pack", "binaryen"],
-    `Rust with the ${WASM_TARGET} target is needed. Install rustup (https://rustup.rs) or micromamba, and try again.`,
-  );
+  if (!isInstalled("rustup"))
+    fail(`Rust with the ${WASM_TARGET} target is needed. Install rustup (https://rustup.rs), and try again.`);
+  say(`adding Rust's ${WASM_TARGET} target`);
+  run("rustup", "target", "add", WASM_TARGET);
 }
 
 export function needWasmBindgen() {
@@ -93,7 +79,10 @@ export function needRustLinters() {
 
 export function needFirefox() {
   if (isInstalled("firefox") && isInstalled("geckodriver")) return;
-  fromCondaForge(folders.firefox, ["firefox", "geckodriver"], "Install Firefox and geckodriver, and try again.");
+  if (!isInstalled("micromamba")) fail("Install Firefox and geckodriver, and try again.");
+  say(`installing Firefox and geckodriver from conda-forge into ${folders.firefox}`);
+  const packages = ["--channel", "conda-forge", "firefox", "geckodriver"];
+  run("micromamba", "create", "--yes", "--quiet", "--prefix", folders.firefox, ...packages);
 }
 
 /** Returns the command lines of Bun and Deno, and the paths of Jest's script and of its jsdom environment. */

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { eigen, Model, Network, Retrainer, Trainer, train } from "mlp-retrain";
+import { scratch } from "./support/scratch.mjs";
 
 const root = new URL("..", import.meta.url);
 const fixture = (name) => JSON.parse(readFileSync(new URL(`tests/fixtures/${name}`, root), "utf8"));
@@ -152,8 +152,7 @@ test("the time series example recovers from its drift", () => {
 });
 
 test("the Rust example calibrates a CSV, and names a missing column", (t) => {
-  const folder = mkdtempSync(join(tmpdir(), "fleet-"));
-  t.after(() => rmSync(folder, { recursive: true }));
+  const folder = scratch(t);
   const lines = Object.entries({ low: 0.95, middle: 1, high: 1.05 }).flatMap(([serial, gain]) =>
     data.inputs.map(([raw], row) => [serial, raw, row % 5, Math.sin(2 * gain * raw) + 0.01 * (row % 5)].join()),
   );

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-node@v6
         with:
-          node-version: 20 # The oldest line that the package supports
+          node-version: 26
           cache: npm
       - uses: actions/cache@v5
         with:
@@ -28,6 +28,7 @@ jobs:
             target
           key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/tools.mjs') }}
           restore-keys: ${{ runner.os }}-
+      - run: rustup update stable
       - run: .ci/run
       - run: npm pack && npm run site
       - uses: actions/upload-artifact@v7

@@ -1,13 +1,13 @@
 // The peers in Python. Each has a process of its own, and times itself.
 import { execFileSync, spawn } from "node:child_process";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 
 const encode = (values) => Buffer.from(values.buffer, values.byteOffset, values.byteLength).toString("base64");
 const decode = (text) => new Float64Array(Uint8Array.from(Buffer.from(text, "base64")).buffer);
 
 function inPython(job, problem) {
-  const script = fileURLToPath(new URL("native.py", import.meta.url));
+  const script = join(import.meta.dirname, "native.py");
   // It ends when this process closes its input.
   const python = spawn(process.env.BENCH_PYTHON, [script], { stdio: ["pipe", "pipe", "inherit"] });
   const lines = createInterface({ input: python.stdout })[Symbol.asyncIterator]();
@@ -38,7 +38,7 @@ export const PYTHON_PEERS = [
 /** The answer of calibrators.py to a `request`. It checks its copy of the `model` at the inputs of `data`. */
 export function askCalibrators(job, model, data, request) {
   const probe = { inputs: data.inputs, targets: model.predict(data.inputs) };
-  const script = fileURLToPath(new URL("calibrators.py", import.meta.url));
+  const script = join(import.meta.dirname, "calibrators.py");
   const input = JSON.stringify({ job, model, probe, ...request });
   return JSON.parse(execFileSync(process.env.BENCH_PYTHON, [script], { input, stdio: ["pipe", "pipe", "inherit"] }));
 }

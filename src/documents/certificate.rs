@@ -6,7 +6,7 @@ use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::model::Model;
 use crate::retrain::{Status, brief};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 impl UnitRecord {
     /// One self-contained HTML file: the verdict, the errors, every reading, and the checksums.
@@ -64,7 +64,7 @@ impl UnitRecord {
         Ok(document(&format!("Calibration {kind}: {}", self.serial), body))
     }
 
-    fn errors_table(&self, has_previous: bool, targets: &[String]) -> Markup {
+    fn errors_table(&self, has_previous: bool, targets: &[String]) -> Html {
         let (report, before) = (&self.report, if has_previous { "as found" } else { "before" });
         let mut columns = vec![
             (format!("Rms {before}"), &report.rms_before),
@@ -90,7 +90,7 @@ impl UnitRecord {
         previous: Option<&Model>,
         inputs: &[String],
         targets: &[String],
-    ) -> Result<Markup> {
+    ) -> Result<Html> {
         let models = [previous.map(|model| ("Error as found", model)), Some(("Error as left", model))];
         let predict = |(name, model): (_, &Model)| Ok((name, model.predict(unit.inputs())?));
         let predictions = models.into_iter().flatten().map(predict).collect::<Result<Vec<_>>>()?;

@@ -1,7 +1,7 @@
 //! The evidence as inline SVG: each replayed unit's worst error, by the length of the plan.
 
 use crate::retrain::{Evidence, Status, brief};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 const LEFT: f64 = 64.0;
 const RIGHT: f64 = 672.0;
@@ -11,7 +11,7 @@ const BOTTOM: f64 = 280.0;
 const SHARES: [f64; 2] = [1e-3, 1e3];
 
 /// Shapes as well as colours tell the outcomes apart, since it may be printed in black.
-fn mark(x: f64, y: f64, status: Status, error: f64) -> Markup {
+fn mark(x: f64, y: f64, status: Status, error: f64) -> Html {
     let at = |shape: &str| format!("M{x:.1} {y:.1}{shape}");
     let ring = "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0";
     match (status, error > 1.0) {
@@ -21,7 +21,7 @@ fn mark(x: f64, y: f64, status: Status, error: f64) -> Markup {
     }
 }
 
-pub fn chart(evidence: &Evidence) -> Markup {
+pub fn chart(evidence: &Evidence) -> Html {
     let steps = &evidence.steps;
     let log = |share: f64| share.clamp(SHARES[0], SHARES[1]).log10();
     let logs = steps.iter().flat_map(|step| &step.worst_errors).map(|&error| log(error));

@@ -2,10 +2,10 @@
 
 use crate::model::Model;
 use crate::retrain::{Tolerance, brief};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 /// One file that loads nothing and runs nothing.
-pub fn document(title: &str, body: Markup) -> String {
+pub fn document(title: &str, body: Html) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -14,7 +14,7 @@ pub fn document(title: &str, body: Markup) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 title { (title) }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("style.css"))) }
             }
             body { main { h1 { (title) } (body) } }
         }
@@ -23,7 +23,7 @@ pub fn document(title: &str, body: Markup) -> String {
 }
 
 /// The first cell of each row heads it.
-pub fn table(headings: &[impl AsRef<str>], rows: impl Iterator<Item = Vec<String>>) -> Markup {
+pub fn table(headings: &[impl AsRef<str>], rows: impl Iterator<Item = Vec<String>>) -> Html {
     html! {
         table {
             thead { tr { @for heading in headings { th scope="col" { (heading.as_ref()) } } } }
@@ -52,7 +52,7 @@ pub fn headings(model: &Model, input_units: &[String], target_units: &[String]) 
 }
 
 /// A line for each target.
-pub fn limits(tolerance: &Tolerance, targets: &[String]) -> Markup {
+pub fn limits(tolerance: &Tolerance, targets: &[String]) -> Html {
     let kinds = [
         (&tolerance.max, "worst error", ""),
         (&tolerance.percent_of_span, "worst error", "% of the span"),

@@ -63,8 +63,7 @@ fn profile(data: &Dataset) -> Vec<f64> {
             |rank: usize| order.get(rank * order.len().saturating_sub(1) / (RANKS - 1)).map_or(0.0, |&at| values[at]);
         profile.extend((0..RANKS).map(at_rank));
         profile.push(
-            (values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>() / values.len().max(1) as f64)
-                .sqrt(),
+            (values.array_windows().map(|[a, b]| (b - a).powi(2)).sum::<f64>() / values.len().max(1) as f64).sqrt(),
         );
     }
     profile

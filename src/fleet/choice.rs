@@ -35,7 +35,7 @@ pub fn candidates(usual: &Model, readings: usize, options: &TrainOptions, budget
     }
     let (inputs, targets) = (usual.network.input_count(), usual.network.outputs().len());
     let sizes = |layers: usize, width: usize| [&[inputs][..], &vec![width; layers], &[targets]].concat();
-    let weights = |sizes: &[usize]| sizes.windows(2).map(|pair| (pair[0] + 1) * pair[1]).sum::<usize>();
+    let weights = |sizes: &[usize]| sizes.array_windows().map(|[from, units]| (from + 1) * units).sum::<usize>();
     let most = WIDE_WEIGHTS.max(weights(&sizes(1, 3))).min(limits::DENSE_WEIGHTS);
     let budget = budget.unwrap_or(own.clamp(USUAL_WEIGHTS, most));
     let widest = |layers, most: usize| {

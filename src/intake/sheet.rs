@@ -40,7 +40,7 @@ impl Sheet {
 
     #[cfg(all(target_arch = "wasm32", any(feature = "js-tables", feature = "js-workbooks")))]
     pub(crate) fn pack(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).unwrap_or_else(|_| unreachable!("plain data always serialises"))
+        postcard::to_vec(self).unwrap_or_else(|_| unreachable!("plain data always serialises"))
     }
 
     pub(super) fn blame(&self, fault: Error) -> Error {

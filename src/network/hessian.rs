@@ -40,9 +40,9 @@ impl Topology {
             for patterns in blocks(batch.inputs.rows(), (PRODUCT_VALUES / most_products).clamp(2, self.block_size())) {
                 pass.prepare_second_order(batch, &patterns, order);
                 let mut unfilled = &mut packed[..];
-                for index in 0..self.blocks.len() {
+                for (index, lower) in self.blocks.iter().enumerate() {
                     products.form(pass, index, order);
-                    for i in self.blocks[index].rows.clone() {
+                    for i in lower.rows.clone() {
                         let changed = pass.sweep(index, i, order);
                         unfilled = products.add_first_term(pass, index, i, unfilled);
                         if order == Order::Exact {

@@ -102,16 +102,12 @@ impl Topology {
     pub fn layered(sizes: &[usize], activation: impl Fn(usize) -> Activation, loss: Option<Loss>) -> Result<Self> {
         ensure!(sizes.len() >= 2, InvalidNetwork, "a network needs at least two sizes: its inputs and its outputs");
         ensure!(!sizes.contains(&0), InvalidNetwork, "each layer's size must be at least 1");
-        check_size(sizes[0], sizes.windows(2).map(|pair| (pair[1], pair[0])))?;
+        check_size(sizes[0], sizes.array_windows().map(|&[sources, units]| (units, sources)))?;
         let mut layers = Vec::new();
         let mut start = 0;
-        for (index, pair) in sizes.windows(2).enumerate() {
-            layers.push(Layer {
-                from: (start..start + pair[0]).collect(),
-                units: pair[1],
-                activation: activation(index),
-            });
-            start += pair[0];
+        for (index, &[sources, units]) in sizes.array_windows().enumerate() {
+            layers.push(Layer { from: (start..start + sources).collect(), units, activation: activation(index) });
+            start += sources;
         }
         Self::new(sizes[0], layers, (start..start + sizes[sizes.len() - 1]).collect(), loss)
     }

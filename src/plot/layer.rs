@@ -67,9 +67,8 @@ impl<'a> Layer<'a> {
             return 0;
         }
         let x: Vec<f64> = self.x.iter().copied().filter(|x| x.is_finite()).collect();
-        let rightward: Vec<bool> =
-            x.windows(2).filter(|step| step[0] != step[1]).map(|step| step[0] < step[1]).collect();
-        rightward.windows(2).filter(|pair| pair[0] != pair[1]).count()
+        let rightward: Vec<bool> = x.array_windows().filter(|[a, b]| a != b).map(|[a, b]| a < b).collect();
+        rightward.array_windows().filter(|[a, b]| a != b).count()
     }
 
     pub fn rises_from_zero(&self) -> bool {

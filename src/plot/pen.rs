@@ -92,8 +92,8 @@ impl<'a> Pen<'a> {
             let piece = &path[first..path.len().min(first + LONGEST_STROKE + 1 + overlap)];
             self.context.set_line_dash_offset(self.units(travelled));
             self.stroke(piece, color, width);
-            let steps = piece.windows(2).take(LONGEST_STROKE);
-            travelled += steps.map(|step| (step[1][0] - step[0][0]).hypot(step[1][1] - step[0][1])).sum::<f64>();
+            let steps = piece.array_windows().take(LONGEST_STROKE);
+            travelled += steps.map(|[[x0, y0], [x1, y1]]| (x1 - x0).hypot(y1 - y0)).sum::<f64>();
         }
         self.context.restore();
     }

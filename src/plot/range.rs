@@ -41,5 +41,5 @@ pub fn bar_spacing(layers: &[Layer], position: impl Fn(f64) -> f64) -> Option<f6
     let bars = layers.iter().filter(|layer| layer.kind == SeriesKind::Bars);
     let mut places: Vec<f64> = bars.flat_map(|layer| layer.x.iter().map(|&x| position(x))).collect();
     places.sort_unstable_by(f64::total_cmp);
-    places.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| gap.is_normal()).reduce(f64::min)
+    places.array_windows().map(|[a, b]| b - a).filter(|gap| gap.is_normal()).reduce(f64::min)
 }

@@ -20,7 +20,7 @@ pub struct Tick {
 /// The densest round ticks that keep `room(ticks)` pixels between neighbours.
 pub fn choose(scale: &Scale, integer: bool, room: &dyn Fn(&[Tick]) -> f64) -> Vec<Tick> {
     let are_apart = |ticks: &[Tick], needed: f64| {
-        ticks.windows(2).all(|pair| (scale.to_pixel(pair[1].value) - scale.to_pixel(pair[0].value)).abs() >= needed)
+        ticks.array_windows().all(|[a, b]| (scale.to_pixel(b.value) - scale.to_pixel(a.value)).abs() >= needed)
     };
     // The first test spares measuring labels that cannot fit however short they are.
     let fits = |ticks: &[Tick]| are_apart(ticks, room(&[])) && are_apart(ticks, room(ticks));

@@ -105,11 +105,11 @@ impl Body {
     fn check_titles(&self, sample: &[Row]) -> Result<()> {
         let Some(header) = &self.layout.header else { return Ok(()) };
         let titles = &sample[..sample.partition_point(|row| row.line < header.line)];
-        let is_table = |rows: &[Row]| {
+        let is_table = |[names, rows @ ..]: &[Row; 3]| {
             let is_data = |row: &Row| row.cells().filter(|cell| is_number(cell)).count() > 1 && !row.is_comment();
-            !rows[0].has_number() && rows[1..].iter().all(is_data) && self.layout.shared_names(&rows[0]) > 1
+            !names.has_number() && rows.iter().all(is_data) && self.layout.shared_names(names) > 1
         };
-        if titles.windows(3).any(is_table) { Err(second_table(header)) } else { Ok(()) }
+        if titles.array_windows().any(is_table) { Err(second_table(header)) } else { Ok(()) }
     }
 
     fn take(&mut self, row: &Row) -> Result<()> {

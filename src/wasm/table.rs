@@ -36,7 +36,7 @@ impl OpenTable {
     }
 
     pub fn pack(&self) -> Result<Vec<u8>> {
-        postcard::to_allocvec(&self.0).map_err(|_| fault!(InvalidTable, "the table cannot be stored"))
+        postcard::to_vec(&self.0).map_err(|_| fault!(InvalidTable, "the table cannot be stored"))
     }
 
     pub fn unpack(packed: &[u8]) -> Result<Self> {

@@ -1,6 +1,6 @@
 // Compiles and runs generated C, as strictly as a firmware team might.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempDisposableSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -29,13 +29,9 @@ export const STATUS = {
 
 /** Runs `job` in a new folder that holds `files`, and removes it afterwards. */
 export function inFolder(files, job) {
-  const folder = mkdtempSync(join(tmpdir(), "mlp-retrain-"));
-  try {
-    for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
-    return job(folder);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  using folder = mkdtempDisposableSync(join(tmpdir(), "mlp-retrain-"));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder.path, name), content);
+  return job(folder.path);
 }
 
 /** Builds every `.c` among `files` into one program, and returns what it prints. */

@@ -55,7 +55,7 @@ export function* preparing(
   for (const outputs of runs) sendVector(outputs, "outputs");
   const preparation = job.prepare(units, isShared, listenerOf(onProgress));
   try {
-    for (let answers: Uint8Array[] = []; ; ) {
+    for (let answers: Uint8Array[] = []; ;) {
       const handle = preparation.resume(answers);
       if (handle) return { retrainer: retrainerOf(handle), training: JSON.parse(preparation.training()) };
       const [shared, ...members] = preparation.request();

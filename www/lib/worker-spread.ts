@@ -20,7 +20,7 @@ export function spread(
     async function drain(thread: Thread): Promise<void> {
       // A worker takes nothing until it is ready, so the job never waits for one to start.
       if (thread !== crew.threads[0]) await enlist(thread);
-      for (let size = 1; taken < count; ) {
+      for (let size = 1; taken < count;) {
         const [from, start] = [taken, performance.now()];
         // Batches shrink towards the end, so that all workers finish together.
         const length = Math.ceil(Math.min(size, (count - taken) / (2 * crew.threads.length)));

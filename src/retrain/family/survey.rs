@@ -41,7 +41,7 @@ pub struct TargetOutline {
 }
 
 fn pack(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_extend(value, Vec::new()).expect("every part has a known length")
+    postcard::to_vec(value).expect("every part has a known length")
 }
 
 fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

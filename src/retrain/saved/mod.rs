@@ -59,8 +59,8 @@ impl Retrainer {
             family: Cow::Borrowed(&self.family),
             step,
         };
-        let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
-        let mut file = postcard::to_extend(&body, header).expect("every part has a known length");
+        let mut file = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        postcard::to_extend(&body, &mut file).expect("every part has a known length");
         file.extend(crc32(&file).to_le_bytes());
         file
     }

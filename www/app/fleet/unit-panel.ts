@@ -55,7 +55,7 @@ export class UnitPanel {
     this.#wanted = { at, target, insist };
     if (this.#card.ariaBusy) return;
     this.#card.ariaBusy = "true";
-    for (let request: Request | undefined; request !== this.#wanted; ) {
+    for (let request: Request | undefined; request !== this.#wanted;) {
       request = this.#wanted;
       await this.#load(request);
     }

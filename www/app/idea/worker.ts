@@ -12,7 +12,7 @@ function timed(job: (run: number) => unknown): { seconds: number; runs: number }
   job(0);
   const start = performance.now();
   let runs = 0;
-  while (performance.now() - start < LEAST_TIMED_MS) for (const end = 2 * runs + 1; runs < end; ) job(runs++);
+  while (performance.now() - start < LEAST_TIMED_MS) for (const end = 2 * runs + 1; runs < end;) job(runs++);
   return { seconds: (performance.now() - start) / 1000 / runs, runs };
 }
 
