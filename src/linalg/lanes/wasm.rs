@@ -14,7 +14,8 @@ impl Lanes for f64x2 {
 
     #[inline(always)]
     fn splat(value: f64) -> Self {
-        f64x2::splat(value)
+        // wide's own `splat` is a loop through memory in a build for size, which makes a product several times as slow.
+        Self::from_array([value, value])
     }
 
     #[inline(always)]
