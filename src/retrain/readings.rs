@@ -103,10 +103,12 @@ impl Readings {
     }
 
     /// The dataset's rows that were merged into this one.
+    #[inline(always)]
     pub fn numbers(&self, row: usize) -> &[usize] {
         &self.numbers[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
     }
 
+    #[inline(always)]
     pub fn is_measured(&self, row: usize, target: usize) -> bool {
         self.precisions[(row, target)] > 0.0
     }

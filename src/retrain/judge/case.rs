@@ -2,7 +2,7 @@
 
 use super::report::{Finding, brief};
 use crate::error::Result;
-use crate::linalg::{Matrix, square_norm};
+use crate::linalg::Matrix;
 use crate::model::{Scaling, to_own_units};
 use crate::network::{Network, check_result};
 use crate::retrain::family::{Estimate, Family, Points, View};
@@ -34,6 +34,7 @@ pub struct Case<'a> {
     pub(super) outputs: [Matrix; 2],
     pub(super) misses: Matrix,
     pub(super) errors: Vec<ExpectedError>,
+    points: Vec<usize>,
 }
 
 /// The mean square error to expect of one target over the unit's range, by its sources.
@@ -82,8 +83,10 @@ impl<'a> Case<'a> {
             ([&unit.fitted.inputs, &unit.verification.inputs].map(predict), predict(&family.grid.inputs));
         let miss = |point, target: usize| at_grid[(point, target)] - estimate.targets[target].table[point];
         let misses = Matrix::from_fn(at_grid.rows(), at_grid.columns(), miss);
-        let mut case = Self { family, view, unit, given, estimate, network, outputs, misses, errors: Vec::new() };
-        case.errors = (0..family.reference.targets()).map(|target| case.expected_error(target)).collect();
+        let (errors, points, targets) = (Vec::new(), Vec::new(), 0..family.reference.targets());
+        let mut case = Self { family, view, unit, given, estimate, network, outputs, misses, errors, points };
+        case.points = targets.clone().map(|target| case.used(target).count()).collect();
+        case.errors = targets.map(|target| case.expected_error(target)).collect();
         case
     }
 
@@ -113,7 +116,7 @@ impl<'a> Case<'a> {
 
     /// The number of points that the target was measured at.
     pub(super) fn points(&self, target: usize) -> usize {
-        self.used(target).count()
+        self.points[target]
     }
 
     /// The fitted rows with a good reading of this target.
@@ -148,7 +151,9 @@ impl<'a> Case<'a> {
 
     /// At the rows used, of a network with these `outputs` at the fitted rows.
     pub(super) fn fitted_errors(&self, outputs: &Matrix, target: usize) -> Vec<Observed<'a>> {
-        self.used(target).map(|row| self.observe(&self.unit.fitted, outputs, row, target)).collect()
+        let mut errors = Vec::with_capacity(self.points(target));
+        errors.extend(self.used(target).map(|row| self.observe(&self.unit.fitted, outputs, row, target)));
+        errors
     }
 
     /// At rows that were left out, but that a repeat bore out: the unit really reads so.
@@ -240,7 +245,9 @@ impl<'a> Case<'a> {
 
 /// Of some errors, each counted once for every row of the dataset that it stands for.
 pub(super) fn rms_of(errors: &[Observed]) -> f64 {
-    let counts = errors.iter().map(|own| own.rows.numbers(own.row).len() as f64);
-    let weighted: Vec<f64> = errors.iter().zip(counts.clone()).map(|(own, count)| own.error * count.sqrt()).collect();
-    (square_norm(&weighted) / counts.sum::<f64>().max(1.0)).sqrt()
+    let (squares, count) = errors.iter().fold((0.0, 0.0), |(squares, count), own| {
+        let copies = own.rows.numbers(own.row).len() as f64;
+        (squares + copies * own.error * own.error, count + copies)
+    });
+    (squares / f64::max(count, 1.0)).sqrt()
 }

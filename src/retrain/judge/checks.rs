@@ -30,6 +30,8 @@ impl Case<'_> {
         let before: Vec<_> = targets.clone().map(|target| self.fitted_errors(&before, target)).collect();
         let after: Vec<_> = targets.clone().map(|target| self.fitted_errors(&self.outputs[0], target)).collect();
         let checked: Vec<_> = targets.clone().map(|target| self.verification_errors(target)).collect();
+        let [rms_before, rms_after] =
+            [&before, &after].map(|all| all.iter().map(|own| rms_of(own)).collect::<Vec<_>>());
 
         let mut findings: Vec<_> = self.unit.overloads.iter().map(|&row| self.overload(row)).collect();
         let (mut departure, mut next_point) = ((shift / self.view.most_shift).sqrt(), None);
@@ -39,13 +41,13 @@ impl Case<'_> {
             let own = (distance / self.view.most_distances[target]).sqrt();
             departure = departure.max(own);
             findings.extend(self.bad_readings(target).chain(self.verification(target, &checked[target])));
-            let fit = self.poor_fit(target, rms_of(&before[target]), &after[target]);
+            let fit = self.poor_fit(target, rms_before[target], rms_after[target]);
             findings.extend(
                 [self.unmeasured(target), self.noisy(target), self.unlike(Some(target), own), fit]
                     .into_iter()
                     .flatten(),
             );
-            findings.extend(self.explains_little(target, rms_of(&after[target]), &mut next_point));
+            findings.extend(self.explains_little(target, rms_after[target], &mut next_point));
         }
         let conformity = self.conformity(specification, &after, &checked);
         findings.extend(conformity.findings);
@@ -71,9 +73,9 @@ impl Case<'_> {
         outliers.extend(&self.unit.overloads);
         outliers = ascending(&outliers);
         let mut report = UnitReport {
-            rms_before: before.iter().map(|errors| rms_of(errors)).collect(),
+            rms_before,
             worst_before: before.iter().map(|errors| worst(&[errors]).0).collect(),
-            rms_after: after.iter().map(|errors| rms_of(errors)).collect(),
+            rms_after,
             expected_rms: targets.clone().map(|target| self.rms(target, self.errors[target].total())).collect(),
             worst_error,
             worst_row,
@@ -192,8 +194,8 @@ impl Case<'_> {
     }
 
     /// The network's residuals get the test for noise, with all that the readings themselves leave unknown as the usual.
-    fn poor_fit(&self, target: usize, before: f64, errors: &[Observed]) -> Found {
-        let (rms, expected, name) = (rms_of(errors), &self.errors[target], || self.name(target));
+    fn poor_fit(&self, target: usize, before: f64, rms: f64) -> Found {
+        let (expected, name) = (&self.errors[target], || self.name(target));
         let usual = expected.noise
             + expected.table
             + expected.doubt
@@ -201,7 +203,7 @@ impl Case<'_> {
         let spread = &self.view.scatters[target];
         // From few points the network is fitted only to within twice that.
         let allowed = self.rms(target, usual) * if self.estimate.layout.is_full { 1.0 } else { 2.0 };
-        let ratio = MeanSquare { value: spread.mean * (rms / allowed).powi(2), freedom: errors.len() as f64 };
+        let ratio = MeanSquare { value: spread.mean * (rms / allowed).powi(2), freedom: self.points(target) as f64 };
         let reason = match () {
             () if !self.family.reference.is_regression() || spread.tail(ratio) >= self.family.test_rate() => {
                 return None;

@@ -59,33 +59,38 @@ pub fn fit(
     refine: bool,
 ) -> (Vec<f64>, Route) {
     let good = if estimate.outliers.is_empty() { unit } else { &unit.without(&estimate.outliers) };
-    let (weights, route) = move_network(family, stepper, estimate, good, start, refine);
-    let (data, scalings) = (good.scaled(&vec![1.0; estimate.targets.len()]), family.reference.model.target_scaling());
-    let error = |weights: &[f64]| -> f64 {
-        let losses = start.topology.losses(weights, data.batch(), None);
-        losses.iter().zip(scalings).map(|(loss, scaling)| loss * scaling.scale * scaling.scale).sum()
+    let (data, reference) = (good.scaled(&vec![1.0; estimate.targets.len()]), &family.reference);
+    let losses_at = |weights: &[f64]| start.topology.losses(weights, data.batch(), None);
+    let error = |losses: &[f64]| -> f64 {
+        losses.iter().zip(reference.model.target_scaling()).map(|(loss, own)| loss * own.scale * own.scale).sum()
     };
-    if route == Route::Unchanged || error(&weights) <= error(&start.weights) {
+    let goal = Matrix::from_fn(family.grid.count(), reference.targets(), |point, target| {
+        let value = estimate.targets[target].table[point];
+        if reference.is_regression() { value } else { value.clamp(0.0, 1.0) }
+    });
+    let (mut weights, mut route, has_missed) = step_to(&goal, family, stepper, estimate, start, refine);
+    let mut losses = losses_at(&weights);
+    if refine && (has_missed || (estimate.layout.is_full && refit::is_underfitted(reference, good, &losses))) {
+        (weights, route) = Table::new(family, estimate, good, &goal).refit(&start.weights, weights, route);
+        losses = losses_at(&weights);
+    }
+    if route == Route::Unchanged || error(&losses) <= error(&losses_at(&start.weights)) {
         (weights, route)
     } else {
         (start.weights.clone(), Route::Unchanged)
     }
 }
 
-fn move_network(
+/// The weights that linear steps reach, and whether they miss the goal by enough to call for a refit.
+fn step_to(
+    goal: &Matrix,
     family: &Family,
     stepper: &Stepper,
     estimate: &Estimate,
-    unit: &Readings,
     start: &Network,
-    refine: bool,
-) -> (Vec<f64>, Route) {
-    let (reference, linear) = (&family.reference, &stepper.linear);
-    let (points, targets) = (family.grid.count(), reference.targets());
-    let cell = |point: usize, target: usize| estimate.targets[target].table[point];
-    let goal = Matrix::from_fn(points, targets, |p, m| {
-        if reference.is_regression() { cell(p, m) } else { cell(p, m).clamp(0.0, 1.0) }
-    });
+    repeats: bool,
+) -> (Vec<f64>, Route, bool) {
+    let (reference, linear, targets) = (&family.reference, &stepper.linear, goal.columns());
     let unknown = |(at, root): (usize, &f64)| root * root * estimate.targets[at % targets].variances[at / targets];
     let noise: f64 = (0..targets).map(|m| reference.balance[m] * estimate.noise(m).max(reference.noise[m].value)).sum();
     let remaining = linear.roots.iter().enumerate().map(unknown).sum::<f64>() + family.grid.rows.len() as f64 * noise;
@@ -97,15 +102,6 @@ fn move_network(
     {
         *value = y + (*value - y).max(-y * (1.0 - y)).min(y * (1.0 - y));
     }
-    let (stepped, route) = stepper.approach(&near, start, shared + ENOUGH * remaining, refine);
-    if !refine {
-        return (stepped.weights, route);
-    }
-    let has_missed = near != goal || stepped.miss > shared + WORTH_A_REFIT * remaining;
-    let needs_refit =
-        has_missed || (estimate.layout.is_full && refit::is_underfitted(reference, unit, &stepped.weights));
-    if !needs_refit {
-        return (stepped.weights, route);
-    }
-    Table::new(family, estimate, unit, &goal).refit(&start.weights, stepped.weights, route)
+    let (stepped, route) = stepper.approach(&near, start, shared + ENOUGH * remaining, repeats);
+    (stepped.weights, route, near != *goal || stepped.miss > shared + WORTH_A_REFIT * remaining)
 }

@@ -1,7 +1,7 @@
 //! Where steps fall short: Levenberg-Marquardt, and if that stalls, training on or afresh.
 
 use super::Route;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, dot};
 use crate::model::{Model, Scaled};
 use crate::optimize::{LevenbergMarquardt, Objective, Point, Rule};
 use crate::retrain::family::{Estimate, Family, MOST_SHORT_ROWS, Reference};
@@ -25,15 +25,11 @@ fn least_gain(Reference { readings, parameters, .. }: &Reference) -> f64 {
     if readings.rows() > MOST_SHORT_ROWS { 2.0 * chance } else { 0.01 }
 }
 
-/// Whether a unit's rows lie farther from the network than the reference's do, by over three
-/// standard errors.
-pub fn is_underfitted(reference: &Reference, unit: &Readings, weights: &[f64]) -> bool {
-    let count = unit.reading_count() as f64;
-    let squares = || -> f64 {
-        let losses = reference.model.network.topology.losses(weights, unit.scaled(&reference.balance).batch(), None);
-        2.0 * losses.iter().sum::<f64>()
-    };
-    squares() > ((count - reference.parameters).max(0.0) + 3.0 * (2.0 * count).sqrt()) * usual_noise(reference)
+/// Whether a network with these `losses` on a unit's rows lies farther from them than the reference's does from its own,
+/// by over three standard errors.
+pub fn is_underfitted(reference: &Reference, unit: &Readings, losses: &[f64]) -> bool {
+    let (count, squares) = (unit.reading_count() as f64, 2.0 * dot(losses, &reference.balance));
+    squares > ((count - reference.parameters).max(0.0) + 3.0 * (2.0 * count).sqrt()) * usual_noise(reference)
 }
 
 /// A unit's own readings, and its completed table where it has none.
