@@ -27,15 +27,19 @@ impl Modes {
     /// Only the `free` weights may change.
     pub fn new(linear: &Linearised, free: &[usize]) -> Result<Self> {
         let (readings, weights) = (linear.roots.len(), linear.network.weights.len());
+        let columns = || linear.jacobian(0..linear.inputs.rows()).transposed().select_rows(free);
         let (strengths, own_steps, shapes) = if readings <= free.len() {
-            let columns = linear.jacobian(0..linear.inputs.rows()).transposed().select_rows(free).transposed();
+            let columns = columns().transposed();
             let (strengths, shapes) = strong_part(&columns.gram())?;
-            let mut steps = shapes.times(&columns);
-            steps.scale_rows(&inverse_roots(&strengths));
+            let steps = paired(&shapes, &columns, &strengths);
             (strengths, steps, shapes)
         } else {
             let (strengths, steps) = strong_part(&linear.gram().select_rows(free).transposed().select_rows(free))?;
-            let shapes = Matrix::zeros(strengths.len(), 0);
+            let shapes = if readings <= weights {
+                paired(&steps, &columns(), &strengths)
+            } else {
+                Matrix::zeros(strengths.len(), 0)
+            };
             (strengths, steps, shapes)
         };
         let mut steps = Matrix::zeros(strengths.len(), weights);
@@ -120,6 +124,13 @@ fn strong_part(gram: &Matrix) -> Result<(Vec<f64>, Matrix)> {
     values.retain(|&value| value > floor);
     vectors.truncate(values.len());
     Ok((values, vectors))
+}
+
+/// The singular vectors on the other side of `matrix`.
+fn paired(vectors: &Matrix, matrix: &Matrix, strengths: &[f64]) -> Matrix {
+    let mut others = vectors.times(matrix);
+    others.scale_rows(&inverse_roots(strengths));
+    others
 }
 
 fn inverse_roots(strengths: &[f64]) -> Vec<f64> {
