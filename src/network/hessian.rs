@@ -85,24 +85,25 @@ impl Topology {
         upper.rows.start.max(i)..if is_alone { i + 1 } else { upper.rows.end }
     }
 
-    fn unpack(&self, packed: &[f64], hessian: &mut Matrix) {
-        let (size, cells, mut sums) = (self.weight_count, hessian.values_mut(), packed.iter());
+    fn unpack(&self, mut packed: &[f64], hessian: &mut Matrix) {
+        let (size, cells) = (self.weight_count, hessian.values_mut());
+        let mut take = |count: usize| packed.split_off(..count).unwrap_or_default();
         for (index, lower) in self.blocks.iter().enumerate() {
             let width = lower.width();
             for i in lower.rows.clone() {
                 let first_row = first_weight(lower, i) * size;
                 for corner in self.partners(lower, i).map(|k| first_row + first_weight(lower, k)) {
                     for j in 0..width {
-                        for (l, &sum) in (j..width).zip(&mut sums) {
+                        for (l, &sum) in (j..).zip(take(width - j)) {
                             (cells[corner + j * size + l], cells[corner + l * size + j]) = (sum, sum);
                         }
                     }
                 }
                 for upper in &self.blocks[index + 1..] {
-                    for corner in upper.weights().step_by(upper.width()).map(|column| first_row + column) {
+                    for corner in upper.rows.clone().map(|k| first_row + first_weight(upper, k)) {
                         for j in 0..width {
                             let row = &mut cells[corner + j * size..][..upper.width()];
-                            row.iter_mut().zip(&mut sums).for_each(|(cell, sum)| *cell += sum);
+                            lanewise!([cell = row] [sum = take(upper.width())] [] { cell = cell + sum });
                         }
                     }
                 }

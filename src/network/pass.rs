@@ -31,11 +31,13 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Keeps whatever values were there.
+    /// The values are then any.
     #[inline(always)]
     pub fn reshape(&mut self, rows: usize, count: usize) {
         self.count = count;
-        if self.values.len() != rows * count {
+        if self.values.capacity() < rows * count {
+            self.values = vec![0.0; rows * count];
+        } else if self.values.len() != rows * count {
             self.values.resize(rows * count, 0.0);
         }
     }

@@ -122,11 +122,12 @@ impl Pass<'_> {
         for block in self.topology.blocks[first..].iter().rev() {
             let rows = block.rows.start.max(floor)..block.rows.end;
             let (own, slopes) = (error_changes.get_mut(&rows), slopes.get(&rows));
-            multiply_each(own, slopes);
             if order == Order::Exact {
-                lanewise!([own = own] [bend = bends.get(&rows), change = value_changes.get(&rows)] [] {
-                    own = bend.mul_add(change, own)
+                lanewise!([own = own] [slope = slopes, bend = bends.get(&rows), change = value_changes.get(&rows)] [] {
+                    own = bend.mul_add(change, own * slope)
                 });
+            } else {
+                multiply_each(own, slopes);
             }
             if floor < block.rows.start {
                 error_changes.push_back(block, floor, self.weights, None);
