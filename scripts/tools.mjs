@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { addToPath, fail, npm, output, readText, root, run, say } from "./shell.mjs";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
-const WASM_PACK = "0.15.2";
+// The lock file of 0.15.2 names a release of webpki-roots that not every mirror of the registry has.
+const WASM_PACK = "0.15.1";
 const BINARYEN = 132;
 // The command must match the crate exactly.
 const WASM_BINDGEN = readText("Cargo.lock").match(/name = "wasm-bindgen"\s+version = "(.+)"/)[1];
@@ -27,7 +28,7 @@ export const isInstalled = (program) => output(program, "--version") !== "";
 
 function fromCratesIo(folder, crate, version) {
   say(`installing ${crate} ${version} into ${folder}; this takes some minutes, once`);
-  run("cargo", "install", "--locked", "--root", folder, `${crate}@${version}`);
+  run("cargo", "install", "--root", folder, `${crate}@${version}`);
 }
 
 const versionIn = (manifest) => existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).version;

@@ -50,3 +50,9 @@ pub fn sample_rows(count: usize, most: usize) -> Vec<usize> {
     let edge = |part: usize| (part as u64 * count as u64 / most as u64) as usize;
     (0..most).map(|part| edge(part) + (random.fraction() * (edge(part + 1) - edge(part)) as f64) as usize).collect()
 }
+
+/// One of some rows. Over successive turns each rank comes up equally often, and in step with no grid of points.
+pub fn in_turn(rows: &[usize], turn: usize) -> Option<usize> {
+    let fraction = (0.5 + turn as f64 * std::f64::consts::GOLDEN_RATIO).fract();
+    rows.get((fraction * rows.len() as f64) as usize).copied()
+}

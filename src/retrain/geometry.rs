@@ -2,7 +2,7 @@
 
 use crate::linalg::{Matrix, add_scaled, ascending, lanewise};
 use crate::model::Scaling;
-use crate::random::sample_rows;
+use crate::random::{in_turn, sample_rows};
 use std::iter::repeat;
 use std::ops::Range;
 
@@ -83,9 +83,15 @@ pub fn spread_out(places: &Matrix, taken: &Matrix, apart: f64, most: usize) -> V
 }
 
 /// One row for each of up to `most` settings of the rig. Noise in a measured input scatters the repeats of one by up to
-/// a hundredth.
+/// a hundredth. The repeats take turns, since the first or the farthest is always one that noise has moved the most.
 pub fn settings(places: &Matrix, most: usize) -> Vec<usize> {
-    spread_out(places, &places.select_rows(&[]), 10.0 * SAME_POINT, most)
+    const SCATTER: f64 = 10.0 * SAME_POINT;
+    let spread = places.select_rows(&spread_out(places, &places.select_rows(&[]), SCATTER, most));
+    let mut repeats = vec![Vec::new(); spread.rows()];
+    for (row, (setting, distance)) in nearest_each(&spread, 0..spread.rows(), places).into_iter().enumerate() {
+        repeats[setting].extend((distance <= SCATTER).then_some(row));
+    }
+    ascending(&repeats.iter().enumerate().filter_map(|(turn, rows)| in_turn(rows, turn)).collect::<Vec<_>>())
 }
 
 /// Up to `most` places halfway between neighbours: two places with no other in the ball between them (Gabriel and Sokal 1969).

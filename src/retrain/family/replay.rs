@@ -6,15 +6,17 @@ use super::rows::Rows;
 use super::view::{LENGTHS, View};
 use crate::error::Result;
 use crate::linalg::square_norm;
-use crate::random::sample_rows;
+use crate::random::{in_turn, sample_rows};
 use crate::retrain::process::{Design, Query};
 use crate::retrain::readings::Readings;
 
 impl Family {
-    /// A unit's rows at these points of the grid, in their order. A point that it lacks is skipped.
+    /// A unit's rows at these points of the grid, in their order. A point that it lacks is skipped. Repeats take turns,
+    /// since the first is the lowest.
     pub fn rows_at(&self, unit: &Readings, points: &[usize]) -> Vec<usize> {
-        let settings = self.grid.settings(&self.reference, unit);
-        points.iter().filter_map(|point| settings.iter().position(|own| own == point)).collect()
+        let mut repeats = vec![Vec::new(); self.grid.count()];
+        self.grid.settings(&self.reference, unit).iter().enumerate().for_each(|(row, &point)| repeats[point].push(row));
+        points.iter().filter_map(|&point| in_turn(&repeats[point], point)).collect()
     }
 }
 

@@ -142,10 +142,10 @@ impl Judge<'_> {
         let score = case.view.rms_score(case.family, target, case.points(target));
         let guard = next.map_or(1.0, |_| score.limit(self.specification.risk).powi(2) / score.mean_square);
         let bound = expected.total() + (guard - 1.0).max(0.0) * (expected.noise + expected.table);
-        let shown = if case.estimate.layout.is_full { rms_of(checked).max(rms_of(fitted)) } else { 0.0 };
-        let Some(worst) =
-            conformity.worst([Bound { error: case.rms(target, bound).max(shown).max(rms_of(checked)), limit, at: () }])
-        else {
+        // Any rows can hold a unit back, but only a full table shows its rms.
+        let seen = rms_of(checked).max(rms_of(fitted));
+        let shown = if case.estimate.layout.is_full { seen } else { 0.0 };
+        let Some(worst) = conformity.worst([Bound { error: case.rms(target, bound).max(seen), limit, at: () }]) else {
             return;
         };
         let (name, [error, most]) = (case.name(target), worst.figures());
