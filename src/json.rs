@@ -24,8 +24,9 @@ fn open_field(start: &[u8]) -> Option<String> {
                 }
                 at = text.end;
             }
-            b'{' => names.push(None),
-            b'}' => drop(names.pop()),
+            b'{' | b'[' => names.push(None),
+            b'}' | b']' => drop(names.pop()),
+            b',' => *names.last_mut()? = None,
             b':' => *names.last_mut()? = start.get(text.clone()),
             _ => {}
         }

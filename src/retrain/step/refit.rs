@@ -4,7 +4,7 @@ use super::Route;
 use crate::linalg::{Matrix, dot};
 use crate::model::{Model, Scaled};
 use crate::optimize::{LevenbergMarquardt, Objective, Point, Rule};
-use crate::retrain::family::{Estimate, Family, MOST_SHORT_ROWS, Reference};
+use crate::retrain::family::{Estimate, Family, Reference};
 use crate::retrain::readings::Readings;
 use crate::retrain::statistics::mean;
 use crate::train::{Fit, MOST_DECAY, TrainOptions, Trainer};
@@ -18,11 +18,12 @@ fn usual_noise(reference: &Reference) -> f64 {
 }
 
 /// A refit ends when two iterations together gain less than this share. What a fit of γ parameters takes out of the sum
-/// of N squares varies by √(2γ) / N with the noise alone, so under twice that is lost in chance. A short table's
-/// iterations cost little, and there it is 1%.
+/// of N squares varies by √(2γ) / N with the noise alone, so under twice that is lost in chance. But a short table's
+/// iterations cost little, so the share is at most 1% for each 50 rows. Without that, 10 of 90 simulated
+/// units of 105 rows missed a tight tolerance, against 2.
 fn least_gain(Reference { readings, parameters, .. }: &Reference) -> f64 {
     let chance = (2.0 * parameters).sqrt() / readings.reading_count() as f64;
-    if readings.rows() > MOST_SHORT_ROWS { 2.0 * chance } else { 0.01 }
+    (2.0 * chance).min(0.01 * readings.rows().div_ceil(50) as f64)
 }
 
 /// Whether a network with these `losses` on a unit's rows lies farther from them than the reference's does from its own,
