@@ -5,7 +5,8 @@ use crate::linalg::{Matrix, ascending_order};
 use crate::model::{Scaling, to_scaled};
 use crate::retrain::geometry::{cluster_centres, nearest_each, square_distance};
 
-/// The points in a tile. With 96, the expected error of one real fleet of six was twice as far off.
+/// The points in a tile. With 96, six real fleets gained under a fifth in time, and the expected error of one was half
+/// as far off again.
 pub const TILE_POINTS: usize = 128;
 /// There is a tile for this many points. The rest of each is borrowed from its neighbours, and spares its own the edge.
 const OWN_POINTS: usize = 96;

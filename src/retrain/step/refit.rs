@@ -77,8 +77,8 @@ impl<'a> Table<'a> {
         Self { reference, data, noise, expected, enough, is_full }
     }
 
-    /// It begins again from `start`, since the weights that `route` reached lie in a narrow valley that is slow to
-    /// follow. On real fleets that halves the iterations.
+    /// It begins again from `start`, since the weights that `route` reached can lie in a narrow valley that is slow to
+    /// follow. That saved five real fleets of seven 9 to 22% of their time, and cost one 43% more.
     pub fn refit(&self, start: &[f64], stepped: Vec<f64>, route: Route) -> (Vec<f64>, Route) {
         let (model, usual) = (&self.reference.model, usual_noise(self.reference));
         let decay = (self.reference.ridge * self.noise / usual).min(MOST_DECAY * self.data.reading_count() as f64);
