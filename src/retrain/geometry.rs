@@ -9,6 +9,9 @@ use std::ops::Range;
 /// Places closer than this are one point: a thousandth of a standard deviation, in each direction.
 pub const SAME_POINT: f64 = 1e-3;
 
+/// Noise in a measured input scatters the repeats of one setting of the rig by up to this.
+pub const SAME_SETTING: f64 = 10.0 * SAME_POINT;
+
 /// The scaling that standardises each column.
 pub fn standardising(matrix: &Matrix) -> Vec<Scaling> {
     (0..matrix.columns()).map(|column| Scaling::standardising(&matrix.column(column).collect::<Vec<_>>())).collect()
@@ -82,14 +85,13 @@ pub fn spread_out(places: &Matrix, taken: &Matrix, apart: f64, most: usize) -> V
     ascending(&chosen)
 }
 
-/// One row for each of up to `most` settings of the rig. Noise in a measured input scatters the repeats of one by up to
-/// a hundredth. The repeats take turns, since the first or the farthest is always one that noise has moved the most.
+/// One row for each of up to `most` settings of the rig. The repeats take turns, since the first or the farthest is
+/// always one that noise has moved the most.
 pub fn settings(places: &Matrix, most: usize) -> Vec<usize> {
-    const SCATTER: f64 = 10.0 * SAME_POINT;
-    let spread = places.select_rows(&spread_out(places, &places.select_rows(&[]), SCATTER, most));
+    let spread = places.select_rows(&spread_out(places, &places.select_rows(&[]), SAME_SETTING, most));
     let mut repeats = vec![Vec::new(); spread.rows()];
     for (row, (setting, distance)) in nearest_each(&spread, 0..spread.rows(), places).into_iter().enumerate() {
-        repeats[setting].extend((distance <= SCATTER).then_some(row));
+        repeats[setting].extend((distance <= SAME_SETTING).then_some(row));
     }
     ascending(&repeats.iter().enumerate().filter_map(|(turn, rows)| in_turn(rows, turn)).collect::<Vec<_>>())
 }

@@ -7,6 +7,7 @@ use super::view::{LENGTHS, View};
 use crate::error::Result;
 use crate::linalg::square_norm;
 use crate::random::{in_turn, sample_rows};
+use crate::retrain::geometry::{SAME_SETTING, square_distance};
 use crate::retrain::process::{Design, Query};
 use crate::retrain::readings::Readings;
 
@@ -14,9 +15,15 @@ impl Family {
     /// A unit's rows at these points of the grid, in their order. A point that it lacks is skipped. Repeats take turns,
     /// since the first is the lowest.
     pub fn rows_at(&self, unit: &Readings, points: &[usize]) -> Vec<usize> {
-        let mut repeats = vec![Vec::new(); self.grid.count()];
-        self.grid.settings(&self.reference, unit).iter().enumerate().for_each(|(row, &point)| repeats[point].push(row));
-        points.iter().filter_map(|&point| in_turn(&repeats[point], point)).collect()
+        let (settings, places) = (self.grid.settings(&self.reference, unit), self.reference.places(&unit.inputs));
+        let row_at = |&point: &usize| {
+            let first = settings.iter().position(|&own| own == point)?;
+            let is_repeat = |&row: &usize| {
+                settings[row] == point && square_distance(places.row(row), places.row(first)) <= SAME_SETTING.powi(2)
+            };
+            in_turn(&(first..unit.rows()).filter(is_repeat).collect::<Vec<_>>(), point)
+        };
+        points.iter().filter_map(row_at).collect()
     }
 }
 
