@@ -201,14 +201,13 @@ impl Retrainer {
                 && passed + 1.0 >= yield_share * count
                 && LogNormal::new(&usages, None, SCORE_DEVIATION / 2.0).limit(1.0 - yield_share) <= 1.0)
         };
-        // From the short plans up, which are the quickest to try, and then by halving. A longer plan can fail by chance
-        // where a shorter one passed, so the steps are small: doubling would leap over that one.
+        // By doubling and then halving, since short plans are the quickest to try.
         let (mut short, mut enough) = (0, 1);
         while !is_enough(enough)? {
             if enough == points.len() {
                 return Ok(None);
             }
-            (short, enough) = (enough, points.len().min(enough + enough.div_ceil(4)));
+            (short, enough) = (enough, points.len().min(2 * enough));
         }
         while enough - short > 1 {
             let middle = short.midpoint(enough);
